@@ -1,0 +1,29 @@
+#![doc = include_str!("../README.md")]
+
+mod answers;
+mod classification;
+mod correlation;
+mod error;
+mod input;
+mod interval;
+mod paired;
+mod probability;
+mod qrels;
+mod ranking;
+mod retrieval;
+mod scorer;
+mod vectors;
+
+pub use answers::{ExactMatch, ReciprocalRank, WordF1};
+pub use classification::{ConfusionMatrix, PrecisionRecall, accuracy};
+pub use correlation::{kendall_tau, pearson, spearman};
+pub use error::{Error, Result};
+pub use interval::{Bootstrap, Interval, mean};
+pub use kelm_io::Error as IoError;
+pub use paired::{Comparison, mcnemar_test, paired_t_test};
+pub use probability::{calibration_error, perplexity, roc_auc};
+pub use qrels::Qrels;
+pub use ranking::{hits_at, mean_reciprocal_rank, rank_of};
+pub use retrieval::{Measure, Run};
+pub use scorer::{Case, Evidence, Score, Scorer};
+pub use vectors::{cosine, dot_product, euclidean_distance};

@@ -1,0 +1,23 @@
+//! Whether an answer rests on its sources.
+
+mod entailment;
+mod hallucination;
+mod lexicon;
+mod mismatch;
+mod numbers;
+mod refusal;
+mod scorer;
+mod sentences;
+mod signals;
+mod source;
+mod verdict;
+mod words;
+
+pub use entailment::DEFAULT_ENTAILMENT_MODEL;
+pub use hallucination::{HallucinationIndex, IndexForms, IndexTerms, Similarity};
+pub use mismatch::{Mismatch, MismatchKind};
+pub use refusal::is_refusal;
+pub use scorer::SupportScorer;
+pub use sentences::split_sentences;
+pub use signals::Signals;
+pub use verdict::{SentenceSupport, SourceSentence, Support, Verdict};

@@ -1,0 +1,59 @@
+//! The measurements of a claim, and the score that they give.
+
+use serde::Serialize;
+
+use super::source::{Sentence, Sources};
+
+/// What was measured on one sentence of an answer. Each runs from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Signals {
+    /// The share of its meaningful words that occur anywhere in the sources.
+    pub words: f64,
+    /// The share of them that occur in the closest source sentence, or the one that this refers back to.
+    pub together: f64,
+    /// The share of its words that lie in a run of three or more copied from a source.
+    pub copied: f64,
+    /// The model's probability that the sources imply it; `None` if no model read it.
+    pub entailment: Option<f64>,
+    /// The model's probability that the sources contradict it; `None` if no model read it.
+    pub contradiction: Option<f64>,
+}
+
+impl Signals {
+    /// The signals that need no model.
+    pub(super) fn lexical(claim: &Sentence<'_>, sources: &Sources<'_>, candidates: &[usize]) -> Self {
+        let Some(&closest) = candidates.first() else { return Self::default() };
+        let content = claim.content();
+        let share = |found: &dyn Fn(&str) -> bool| content.iter().filter(|key| found(key)).count() as f64 / content.len() as f64;
+        let context = [Some(closest), sources.antecedent(closest)];
+        let mut copied = vec![false; claim.words.len()];
+        let width = claim.words.len().min(3);
+        for (at, run) in claim.words.windows(width).enumerate() {
+            let mut others = candidates.iter().flat_map(|&index| sources.sentences[index].words.windows(width));
+            if others.any(|other| other.iter().zip(run).all(|(a, b)| a.key == b.key)) {
+                copied[at..at + width].fill(true);
+            }
+        }
+        Self {
+            words: share(&|key| !sources.holders(key).is_empty()),
+            together: share(&|key| context.iter().flatten().any(|&index| sources.sentences[index].holds(key))),
+            copied: copied.iter().filter(|&&copied| copied).count() as f64 / copied.len() as f64,
+            ..Self::default()
+        }
+    }
+
+    /// The support that they give, before the checks on numbers, names and negation.
+    pub(super) fn support(&self) -> f64 {
+        let odds = match self.entailment {
+            Some(entailment) => -2.2 + 0.5 * log_odds(entailment) + 2.0 * self.words + 0.5 * self.copied,
+            None => -5.0 + 3.0 * self.words + 3.5 * self.together + 1.0 * self.copied,
+        };
+        1.0 / (1.0 + (-odds).exp())
+    }
+}
+
+fn log_odds(probability: f64) -> f64 {
+    let probability = probability.clamp(1e-4, 1.0 - 1e-4);
+    (probability / (1.0 - probability)).ln()
+}

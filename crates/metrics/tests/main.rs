@@ -1,0 +1,6 @@
+//! Tests of the public interface.
+
+mod bad_input;
+mod oracle;
+mod qrels;
+mod scorers;
