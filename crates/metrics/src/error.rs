@@ -59,6 +59,12 @@ pub enum Error {
     Model(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl From<kelm_lm::Error> for Error {
+    fn from(cause: kelm_lm::Error) -> Self {
+        Self::Model(cause.into())
+    }
+}
+
 impl Error {
     pub(crate) fn undefined(metric: &'static str, reason: impl Into<String>) -> Self {
         Self::Undefined {

@@ -28,10 +28,21 @@ pub(super) struct Entailment {
 impl Entailment {
     pub fn new(model: Arc<dyn PairClassifier>) -> Result<Self> {
         let labels = model.labels();
-        let column = |opening: &str| labels.iter().position(|label| label.to_lowercase().starts_with(opening));
-        let (entails, contradicts) = (column("entail").or_else(|| column("support")), column("contradict"));
+        let column = |opening: &str| {
+            labels
+                .iter()
+                .position(|label| label.to_lowercase().starts_with(opening))
+        };
+        let (entails, contradicts) = (
+            column("entail").or_else(|| column("support")),
+            column("contradict"),
+        );
         match entails {
-            Some(entails) if labels.len() > 1 => Ok(Self { model, entails, contradicts }),
+            Some(entails) if labels.len() > 1 => Ok(Self {
+                model,
+                entails,
+                contradicts,
+            }),
             _ => Err(Error::undefined(
                 METRIC,
                 format!(
@@ -43,9 +54,13 @@ impl Entailment {
     }
 
     pub fn fits(&self, premise: &str, claim: &str) -> Result<bool> {
-        let room = self.model.window().saturating_sub(self.model.special_pieces());
+        let room = self
+            .model
+            .window()
+            .saturating_sub(self.model.special_pieces());
         // No piece is shorter than a byte, so most pairs need no counting.
-        Ok(premise.len() + claim.len() <= room || self.model.count_pieces(premise)? + self.model.count_pieces(claim)? <= room)
+        Ok(premise.len() + claim.len() <= room
+            || self.model.count_pieces(premise)? + self.model.count_pieces(claim)? <= room)
     }
 
     pub fn judge(&self, pairs: &[Pair<'_>]) -> Result<Vec<Judgement>> {
@@ -53,12 +68,25 @@ impl Entailment {
             return Ok(Vec::new());
         }
         let logits = self.model.classify(pairs)?;
-        if logits.dim() != (pairs.len(), self.model.labels().len()) || logits.iter().any(|logit| !logit.is_finite()) {
-            return Err(Error::undefined(METRIC, "the model did not return a finite number for each pair and label"));
+        if logits.dim() != (pairs.len(), self.model.labels().len())
+            || logits.iter().any(|logit| !logit.is_finite())
+        {
+            return Err(Error::undefined(
+                METRIC,
+                "the model did not return a finite number for each pair and label",
+            ));
         }
         let judgements = logits.outer_iter().map(|row| {
-            let probability = |column: usize| 1.0 / row.iter().map(|&logit| f64::from(logit - row[column]).exp()).sum::<f64>();
-            Judgement { entailment: probability(self.entails), contradiction: self.contradicts.map_or(0.0, probability) }
+            let probability = |column: usize| {
+                1.0 / row
+                    .iter()
+                    .map(|&logit| f64::from(logit - row[column]).exp())
+                    .sum::<f64>()
+            };
+            Judgement {
+                entailment: probability(self.entails),
+                contradiction: self.contradicts.map_or(0.0, probability),
+            }
         });
         Ok(judgements.collect())
     }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use kelm_lm::Embedder;
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Error, Evidence, Result, Score, Scorer, cosine, dot_product, euclidean_distance};
+use crate::{
+    Case, Error, Evidence, Result, Score, Scorer, cosine, dot_product, euclidean_distance,
+};
 
 /// How two embeddings are compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +52,11 @@ pub struct IndexForms {
 impl IndexTerms {
     /// The index of two terms.
     pub fn new(contextual_similarity: f64, factual_accuracy: f64) -> Self {
-        Self { contextual_similarity, factual_accuracy, hallucination_index: (contextual_similarity + factual_accuracy) / 2.0 }
+        Self {
+            contextual_similarity,
+            factual_accuracy,
+            hallucination_index: (contextual_similarity + factual_accuracy) / 2.0,
+        }
     }
 }
 
@@ -79,7 +85,10 @@ pub struct HallucinationIndex {
 impl HallucinationIndex {
     /// An index over `embedder`, whose vectors are used as they come. The paper's is BERT.
     pub fn new(embedder: Arc<dyn Embedder>) -> Self {
-        Self { embedder, similarity: Similarity::default() }
+        Self {
+            embedder,
+            similarity: Similarity::default(),
+        }
     }
 
     /// Sets the form that it reports as a [`Scorer`].
@@ -91,22 +100,43 @@ impl HallucinationIndex {
     /// All forms for each case, which needs its question and a reference.
     pub fn measure(&self, cases: &[Case]) -> Result<Vec<IndexForms>> {
         const METRIC: &str = "the Hallucination Index";
-        if let Some(index) = cases.iter().position(|case| case.question.trim().is_empty() || case.references.is_empty()) {
-            return Err(Error::undefined(METRIC, format!("the case at index {index} lacks a question or a reference answer")));
+        if let Some(index) = cases
+            .iter()
+            .position(|case| case.question.trim().is_empty() || case.references.is_empty())
+        {
+            return Err(Error::undefined(
+                METRIC,
+                format!("the case at index {index} lacks a question or a reference answer"),
+            ));
         }
-        let texts = cases.iter().flat_map(|case| [&case.answer, &case.question].into_iter().chain(&case.references));
+        let texts = cases.iter().flat_map(|case| {
+            [&case.answer, &case.question]
+                .into_iter()
+                .chain(&case.references)
+        });
         let texts: Vec<&str> = texts.map(String::as_str).collect();
         let vectors = self.embedder.embed(&texts)?;
         if vectors.nrows() != texts.len() {
-            return Err(Error::LengthMismatch { metric: METRIC, left: texts.len(), right: vectors.nrows() });
+            return Err(Error::LengthMismatch {
+                metric: METRIC,
+                left: texts.len(),
+                right: vectors.nrows(),
+            });
         }
         let mut rows = vectors.outer_iter().map(|row| row.to_vec());
         let measure = |case: &Case| {
             let rows: Vec<Vec<f32>> = rows.by_ref().take(2 + case.references.len()).collect();
             let (answer, prompt, truths) = (&rows[0], &rows[1], &rows[2..]);
-            let cosines = truths.iter().map(|truth| cosine(answer, truth)).collect::<Result<Vec<_>>>()?;
-            let reference = (0..truths.len()).rev().max_by(|&a, &b| cosines[a].total_cmp(&cosines[b])).unwrap_or(0);
-            let terms = |similarity: Similarity| similarity.terms(answer, prompt, &truths[reference]);
+            let cosines = truths
+                .iter()
+                .map(|truth| cosine(answer, truth))
+                .collect::<Result<Vec<_>>>()?;
+            let reference = (0..truths.len())
+                .rev()
+                .max_by(|&a, &b| cosines[a].total_cmp(&cosines[b]))
+                .unwrap_or(0);
+            let terms =
+                |similarity: Similarity| similarity.terms(answer, prompt, &truths[reference]);
             Ok(IndexForms {
                 cosine: terms(Similarity::Cosine)?,
                 dot: terms(Similarity::Dot)?,
@@ -134,7 +164,8 @@ impl Scorer for HallucinationIndex {
                 Similarity::Dot => forms.dot,
                 Similarity::Euclidean => forms.euclidean,
             };
-            Score::new(terms.hallucination_index).with_evidence(Evidence::Reference(forms.reference))
+            Score::new(terms.hallucination_index)
+                .with_evidence(Evidence::Reference(forms.reference))
         };
         Ok(self.measure(cases)?.into_iter().map(score).collect())
     }

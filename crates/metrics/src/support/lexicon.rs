@@ -3,47 +3,161 @@
 pub(super) fn is_function_word(word: &str) -> bool {
     matches!(
         word,
-        "a" | "an" | "the" | "of" | "to" | "in" | "on" | "at" | "by" | "for" | "with" | "from" | "into" | "as"
-            | "and" | "or" | "but" | "so" | "than" | "then" | "also" | "if" | "because" | "while" | "although"
-            | "is" | "are" | "was" | "were" | "be" | "been" | "being" | "am" | "has" | "have" | "had" | "having"
-            | "do" | "does" | "did" | "will" | "would" | "can" | "could" | "may" | "might" | "should" | "must"
-            | "i" | "you" | "he" | "she" | "it" | "we" | "they" | "me" | "him" | "her" | "us" | "them"
-            | "my" | "your" | "his" | "its" | "our" | "their" | "this" | "that" | "these" | "those" | "there"
-            | "which" | "who" | "whom" | "whose" | "what" | "when" | "where" | "about" | "any" | "some" | "s"
-            | "mr" | "mrs" | "ms" | "dr" | "yes" | "however"
+        "a" | "an"
+            | "the"
+            | "of"
+            | "to"
+            | "in"
+            | "on"
+            | "at"
+            | "by"
+            | "for"
+            | "with"
+            | "from"
+            | "into"
+            | "as"
+            | "and"
+            | "or"
+            | "but"
+            | "so"
+            | "than"
+            | "then"
+            | "also"
+            | "if"
+            | "because"
+            | "while"
+            | "although"
+            | "is"
+            | "are"
+            | "was"
+            | "were"
+            | "be"
+            | "been"
+            | "being"
+            | "am"
+            | "has"
+            | "have"
+            | "had"
+            | "having"
+            | "do"
+            | "does"
+            | "did"
+            | "will"
+            | "would"
+            | "can"
+            | "could"
+            | "may"
+            | "might"
+            | "should"
+            | "must"
+            | "i"
+            | "you"
+            | "he"
+            | "she"
+            | "it"
+            | "we"
+            | "they"
+            | "me"
+            | "him"
+            | "her"
+            | "us"
+            | "them"
+            | "my"
+            | "your"
+            | "his"
+            | "its"
+            | "our"
+            | "their"
+            | "this"
+            | "that"
+            | "these"
+            | "those"
+            | "there"
+            | "which"
+            | "who"
+            | "whom"
+            | "whose"
+            | "what"
+            | "when"
+            | "where"
+            | "about"
+            | "any"
+            | "some"
+            | "s"
+            | "mr"
+            | "mrs"
+            | "ms"
+            | "dr"
+            | "yes"
+            | "however"
     )
 }
 
 pub(super) fn is_negation(word: &str) -> bool {
     word.ends_with("n't")
-        || matches!(word, "not" | "no" | "never" | "none" | "nobody" | "nothing" | "nowhere" | "neither" | "nor" | "cannot" | "without")
+        || matches!(
+            word,
+            "not"
+                | "no"
+                | "never"
+                | "none"
+                | "nobody"
+                | "nothing"
+                | "nowhere"
+                | "neither"
+                | "nor"
+                | "cannot"
+                | "without"
+        )
 }
 
 /// Stems that can say what a negation says, as "lacks" does for "has no".
 pub(super) fn implies_negation(stem: &str) -> bool {
     const OPENINGS: [&str; 18] = [
-        "lack", "fail", "unabl", "deni", "refus", "avoid", "absen", "prohibit", "forbid", "unlik", "unless", "ceas",
-        "prevent", "exclud", "except", "imposs", "instead", "rather",
+        "lack", "fail", "unabl", "deni", "refus", "avoid", "absen", "prohibit", "forbid", "unlik",
+        "unless", "ceas", "prevent", "exclud", "except", "imposs", "instead", "rather",
     ];
-    OPENINGS.iter().any(|opening| stem.starts_with(opening)) || matches!(stem, "ban" | "free" | "stop" | "onli")
+    OPENINGS.iter().any(|opening| stem.starts_with(opening))
+        || matches!(stem, "ban" | "free" | "stop" | "onli")
 }
 
 pub(super) fn opens_clause(word: &str) -> bool {
-    matches!(word, "and" | "but" | "because" | "while" | "although" | "which" | "who" | "if" | "when" | "so")
+    matches!(
+        word,
+        "and" | "but" | "because" | "while" | "although" | "which" | "who" | "if" | "when" | "so"
+    )
 }
 
 pub(super) fn refers_back(word: &str) -> bool {
-    matches!(word, "he" | "she" | "it" | "they" | "his" | "her" | "its" | "their" | "this" | "these" | "both")
+    matches!(
+        word,
+        "he" | "she" | "it" | "they" | "his" | "her" | "its" | "their" | "this" | "these" | "both"
+    )
 }
 
 /// Stems that make the next number a rounded one.
 pub(super) fn rounds(stem: &str) -> bool {
-    matches!(stem, "about" | "around" | "rough" | "approxim" | "near" | "almost" | "some" | "over" | "under" | "than")
+    matches!(
+        stem,
+        "about"
+            | "around"
+            | "rough"
+            | "approxim"
+            | "near"
+            | "almost"
+            | "some"
+            | "over"
+            | "under"
+            | "than"
+    )
 }
 
 /// One spelling for each unit.
 pub(super) fn unit(word: &str) -> Option<&'static str> {
-    let singular = word.strip_suffix('s').filter(|rest| rest.len() > 1).unwrap_or(word);
+    let singular = word
+        .strip_suffix('s')
+        .filter(|rest| rest.len() > 1)
+        .unwrap_or(word);
     Some(match singular {
         "%" | "percent" => "percent",
         "$" | "dollar" | "usd" => "dollar",

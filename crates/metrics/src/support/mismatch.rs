@@ -73,22 +73,43 @@ impl<'a> Comparison<'a> {
     }
 
     fn related(&self) -> impl Iterator<Item = &'a Sentence<'a>> {
-        self.candidates.iter().map(|&index| &self.sources.sentences[index])
+        self.candidates
+            .iter()
+            .map(|&index| &self.sources.sentences[index])
     }
 
     /// Whether the closest sentence holds at least half of the claim's words, names and numbers aside.
     fn on_topic(&self) -> bool {
-        let mut words: Vec<&Word> = self.claim.words.iter().filter(|word| word.is_content()).collect();
-        words.retain(|word| self.closest().holds(&word.key) || !(word.capital || word.number().is_some()));
-        let shared = words.iter().filter(|word| self.closest().holds(&word.key)).count();
+        let mut words: Vec<&Word> = self
+            .claim
+            .words
+            .iter()
+            .filter(|word| word.is_content())
+            .collect();
+        words.retain(|word| {
+            self.closest().holds(&word.key) || !(word.capital || word.number().is_some())
+        });
+        let shared = words
+            .iter()
+            .filter(|word| self.closest().holds(&word.key))
+            .count();
         shared > 0 && 2 * shared >= words.len()
     }
 
     /// How well the claim's word `at` would stand at `place` of `sentence`: shared words count by nearness.
     fn fit(&self, at: usize, sentence: &Sentence<'_>, place: usize) -> f64 {
-        let around = self.claim.words.iter().enumerate().filter(|&(i, word)| i != at && word.is_content());
+        let around = self
+            .claim
+            .words
+            .iter()
+            .enumerate()
+            .filter(|&(i, word)| i != at && word.is_content());
         let near = around.filter_map(|(i, word)| {
-            let same = sentence.words.iter().enumerate().filter(|&(j, other)| j != place && other.key == word.key);
+            let same = sentence
+                .words
+                .iter()
+                .enumerate()
+                .filter(|&(j, other)| j != place && other.key == word.key);
             let distance = same.map(|(j, _)| j.abs_diff(place)).min()?;
             Some(((distance * i.abs_diff(at)) as f64).powf(-0.5))
         });
@@ -97,22 +118,36 @@ impl<'a> Comparison<'a> {
 
     /// The best fit of any word of the related sentences that `same` accepts.
     fn own_fit(&self, at: usize, same: impl Fn(&Sentence<'_>, usize) -> bool) -> f64 {
-        let places = self.related().flat_map(|sentence| (0..sentence.words.len()).map(move |place| (sentence, place)));
-        places.filter(|&(sentence, place)| same(sentence, place)).map(|(sentence, place)| self.fit(at, sentence, place)).fold(0.0, f64::max)
+        let places = self
+            .related()
+            .flat_map(|sentence| (0..sentence.words.len()).map(move |place| (sentence, place)));
+        places
+            .filter(|&(sentence, place)| same(sentence, place))
+            .map(|(sentence, place)| self.fit(at, sentence, place))
+            .fold(0.0, f64::max)
     }
 
     /// The place in the closest sentence, among those that `alike` accepts, that fits the word `at` best.
     fn rival(&self, at: usize, alike: impl Fn(usize) -> bool) -> Option<(usize, f64)> {
-        let places = (0..self.closest().words.len()).filter(|&place| alike(place) && self.on_topic());
-        places.map(|place| (place, self.fit(at, self.closest(), place))).max_by(|a, b| a.1.total_cmp(&b.1))
+        let places =
+            (0..self.closest().words.len()).filter(|&place| alike(place) && self.on_topic());
+        places
+            .map(|place| (place, self.fit(at, self.closest(), place)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn number(&self, at: usize, value: f64) -> Option<Mismatch> {
         let (words, closest) = (&self.claim.words, self.closest());
         let written = self.claim.written(&words[at]);
         let unit = unit_of(words, at);
-        let rounded = words[at.saturating_sub(2)..at].iter().any(|word| lexicon::rounds(&word.key));
-        let tolerance = if rounded && !is_year(words, at) { 0.1 * value.abs() } else { 0.0 };
+        let rounded = words[at.saturating_sub(2)..at]
+            .iter()
+            .any(|word| lexicon::rounds(&word.key));
+        let tolerance = if rounded && !is_year(words, at) {
+            0.1 * value.abs()
+        } else {
+            0.0
+        };
         let same = |sentence: &Sentence<'_>, place: usize| {
             let word = &sentence.words[place];
             let implied = match &*word.key {
@@ -120,11 +155,24 @@ impl<'a> Comparison<'a> {
                 "onc" | "singl" => Some(1.0),
                 _ => None,
             };
-            let other_unit = unit.zip(unit_of(&sentence.words, place)).is_some_and(|(a, b)| a != b);
-            !other_unit && word.number().or(implied).is_some_and(|other| (other - value).abs() <= tolerance)
+            let other_unit = unit
+                .zip(unit_of(&sentence.words, place))
+                .is_some_and(|(a, b)| a != b);
+            !other_unit
+                && word
+                    .number()
+                    .or(implied)
+                    .is_some_and(|other| (other - value).abs() <= tolerance)
         };
-        let holders = self.sources.holders(&words[at].key).iter().map(|&index| &self.sources.sentences[index]);
-        let present = self.related().chain(holders).any(|sentence| (0..sentence.words.len()).any(|place| same(sentence, place)));
+        let holders = self
+            .sources
+            .holders(&words[at].key)
+            .iter()
+            .map(|&index| &self.sources.sentences[index]);
+        let present = self
+            .related()
+            .chain(holders)
+            .any(|sentence| (0..sentence.words.len()).any(|place| same(sentence, place)));
         let rival = self.rival(at, |place| {
             let other = &closest.words[place];
             let swapped = run(words, at, &closest.words, place) >= 2;
@@ -134,8 +182,17 @@ impl<'a> Comparison<'a> {
                 && (swapped || (unused && is_year(words, at) == is_year(&closest.words, place)))
         });
         // "One of the moons" and "at first" count nothing.
-        let idiom = ["one", "first"].iter().any(|word| written.eq_ignore_ascii_case(word)) && unit.is_none();
-        let needed = if present { 1.0 + 1.5 * self.own_fit(at, same) } else if idiom { 1.5 } else { 0.0 };
+        let idiom = ["one", "first"]
+            .iter()
+            .any(|word| written.eq_ignore_ascii_case(word))
+            && unit.is_none();
+        let needed = if present {
+            1.0 + 1.5 * self.own_fit(at, same)
+        } else if idiom {
+            1.5
+        } else {
+            0.0
+        };
         let rival = rival.filter(|&(_, fit)| fit > needed);
         (rival.is_some() || !(present || idiom)).then(|| Mismatch {
             kind: MismatchKind::Number,
@@ -147,9 +204,12 @@ impl<'a> Comparison<'a> {
     fn name(&self, at: usize) -> Option<Mismatch> {
         let (words, closest) = (&self.claim.words, self.closest());
         let own = name_around(words, at);
-        let same = |sentence: &Sentence<'_>, place: usize| same_name((self.claim, at), (sentence, place));
-        let in_sentence = |sentence: &Sentence<'_>| (0..sentence.words.len()).any(|place| same(sentence, place));
-        let present = !self.sources.holders(&words[at].key).is_empty() || self.related().any(in_sentence);
+        let same =
+            |sentence: &Sentence<'_>, place: usize| same_name((self.claim, at), (sentence, place));
+        let in_sentence =
+            |sentence: &Sentence<'_>| (0..sentence.words.len()).any(|place| same(sentence, place));
+        let present =
+            !self.sources.holders(&words[at].key).is_empty() || self.related().any(in_sentence);
         if in_sentence(closest) && !self.by_order {
             return None;
         }
@@ -161,10 +221,18 @@ impl<'a> Comparison<'a> {
             fresh && self.is_name(closest, place) && !list_around(&closest.words, place).any(beside)
         });
         let certain = self.is_name(self.claim, at);
-        let needed = if present { 1.0 + 1.5 * self.own_fit(at, same) } else if certain { 0.9 } else { 1.5 };
+        let needed = if present {
+            1.0 + 1.5 * self.own_fit(at, same)
+        } else if certain {
+            0.9
+        } else {
+            1.5
+        };
         let rival = rival.filter(|&(_, fit)| fit > needed && (certain || self.by_order));
         let spell = |sentence: &Sentence<'_>, name: std::ops::Range<usize>| {
-            sentence.whole[sentence.words[name.start].range.start..sentence.words[name.end - 1].range.end].to_owned()
+            sentence.whole
+                [sentence.words[name.start].range.start..sentence.words[name.end - 1].range.end]
+                .to_owned()
         };
         (rival.is_some() || (certain && !present)).then(|| Mismatch {
             kind: MismatchKind::Name,
@@ -180,14 +248,23 @@ impl<'a> Comparison<'a> {
         let mut mentions = holders.flat_map(|&index| &self.sources.sentences[index].words);
         word.capital
             && (!word.opens
-                || sentence.written(word).chars().skip(1).any(char::is_uppercase)
+                || sentence
+                    .written(word)
+                    .chars()
+                    .skip(1)
+                    .any(char::is_uppercase)
                 || mentions.any(|other| other.key == word.key && other.capital && !other.opens))
     }
 
     fn negation(&self) -> Option<Mismatch> {
         let (claim, closest) = (self.claim, self.closest());
-        let (answer, source) = denied(claim, closest).or_else(|| denied(closest, claim).map(|(a, b)| (b, a)))?;
-        self.on_topic().then_some(Mismatch { kind: MismatchKind::Negation, answer, source: Some(source) })
+        let (answer, source) =
+            denied(claim, closest).or_else(|| denied(closest, claim).map(|(a, b)| (b, a)))?;
+        self.on_topic().then_some(Mismatch {
+            kind: MismatchKind::Negation,
+            answer,
+            source: Some(source),
+        })
     }
 }
 
@@ -196,27 +273,41 @@ fn denied(denier: &Sentence<'_>, other: &Sentence<'_>) -> Option<(String, String
     let denies = |word: &Word| word.kind == Kind::Negation || lexicon::implies_negation(&word.key);
     clauses(&denier.words).find_map(|clause| {
         let cue = clause.iter().position(|word| word.kind == Kind::Negation)?;
-        let head = clause[cue..].iter().find(|word| word.is_content() && !["1", "longer", "yet"].contains(&&*word.key))?;
+        let head = clause[cue..]
+            .iter()
+            .find(|word| word.is_content() && !["1", "longer", "yet"].contains(&&*word.key))?;
         // "Not only" affirms, and "not lacking" denies twice.
         if denies(head) || head.key == "just" {
             return None;
         }
         let overlap = |counterpart: &[Word]| {
-            let shared = |word: &&Word| word.is_content() && counterpart.iter().any(|other| other.key == word.key);
+            let shared = |word: &&Word| {
+                word.is_content() && counterpart.iter().any(|other| other.key == word.key)
+            };
             clause.iter().filter(shared).count()
         };
         let stated = |counterpart: &&[Word]| counterpart.iter().any(|word| word.key == head.key);
-        let counterpart = clauses(&other.words).filter(stated).max_by_key(|clause| (overlap(clause), clause.iter().any(denies)))?;
+        let counterpart = clauses(&other.words)
+            .filter(stated)
+            .max_by_key(|clause| (overlap(clause), clause.iter().any(denies)))?;
         let content = |clause: &[Word]| clause.iter().filter(|word| word.is_content()).count();
         let alike = 2 * overlap(counterpart) > content(clause).min(content(counterpart));
         // A list carries its negation on: "no fever, cough or rash".
-        let count = |sentence: &Sentence<'_>| sentence.words.iter().filter(|word| denies(word)).count();
-        let earlier = other.words.iter().take_while(|word| word.range.start < counterpart[0].range.start).any(denies);
+        let count =
+            |sentence: &Sentence<'_>| sentence.words.iter().filter(|word| denies(word)).count();
+        let earlier = other
+            .words
+            .iter()
+            .take_while(|word| word.range.start < counterpart[0].range.start)
+            .any(denies);
         if !alike || counterpart.iter().any(denies) || (earlier && count(other) >= count(denier)) {
             return None;
         }
         let stated = counterpart.iter().find(|word| word.key == head.key)?;
-        Some((denier.whole[clause[cue].range.start..head.range.end].to_owned(), other.written(stated).to_owned()))
+        Some((
+            denier.whole[clause[cue].range.start..head.range.end].to_owned(),
+            other.written(stated).to_owned(),
+        ))
     })
 }
 
@@ -227,53 +318,82 @@ fn clauses(words: &[Word]) -> impl Iterator<Item = &[Word]> {
 /// How many words to the left and right of two places are the same, up to punctuation.
 fn run(a: &[Word], at: usize, b: &[Word], place: usize) -> usize {
     let joined = |i: usize, j: usize| a[i].after_pause == b[j].after_pause;
-    let left = (1..=at.min(place)).take_while(|&k| a[at - k].key == b[place - k].key && joined(at - k + 1, place - k + 1));
-    let right = (1..(a.len() - at).min(b.len() - place)).take_while(|&k| a[at + k].key == b[place + k].key && joined(at + k, place + k));
+    let left = (1..=at.min(place))
+        .take_while(|&k| a[at - k].key == b[place - k].key && joined(at - k + 1, place - k + 1));
+    let right = (1..(a.len() - at).min(b.len() - place))
+        .take_while(|&k| a[at + k].key == b[place + k].key && joined(at + k, place + k));
     left.take(3).count() + right.take(3).count()
 }
 
 /// The unit after a number, or the currency sign before it.
 fn unit_of(words: &[Word], at: usize) -> Option<&str> {
-    let sign = at.checked_sub(1).map(|before| &words[before]).filter(|word| word.range.end == words[at].range.start);
-    sign.into_iter().chain(words.get(at + 1)).find(|word| word.kind == Kind::Unit).map(|word| &*word.key)
+    let sign = at
+        .checked_sub(1)
+        .map(|before| &words[before])
+        .filter(|word| word.range.end == words[at].range.start);
+    sign.into_iter()
+        .chain(words.get(at + 1))
+        .find(|word| word.kind == Kind::Unit)
+        .map(|word| &*word.key)
 }
 
 fn is_year(words: &[Word], at: usize) -> bool {
-    let in_range = words[at].number().is_some_and(|value| (1000.0..2200.0).contains(&value));
+    let in_range = words[at]
+        .number()
+        .is_some_and(|value| (1000.0..2200.0).contains(&value));
     in_range && words[at].range.len() == 4 && unit_of(words, at).is_none()
 }
 
 /// A number with the unit after it, as written.
 fn quantity(sentence: &Sentence<'_>, at: usize) -> String {
-    let last = sentence.words.get(at + 1).filter(|word| word.kind == Kind::Unit).unwrap_or(&sentence.words[at]);
+    let last = sentence
+        .words
+        .get(at + 1)
+        .filter(|word| word.kind == Kind::Unit)
+        .unwrap_or(&sentence.words[at]);
     sentence.whole[sentence.words[at].range.start..last.range.end].to_owned()
 }
 
 /// The capitalised words that stand together with the one at `at`.
 fn name_around(words: &[Word], at: usize) -> std::ops::Range<usize> {
-    let joined = |next: usize| words[next - 1].capital && words[next].capital && !words[next].after_pause;
-    at - (1..=at).rev().take_while(|&next| joined(next)).count()..at + 1 + (at + 1..words.len()).take_while(|&next| joined(next)).count()
+    let joined =
+        |next: usize| words[next - 1].capital && words[next].capital && !words[next].after_pause;
+    at - (1..=at).rev().take_while(|&next| joined(next)).count()
+        ..at + 1
+            + (at + 1..words.len())
+                .take_while(|&next| joined(next))
+                .count()
 }
 
 /// The run of names, commas and "and" that holds the word at `at`.
 fn list_around(words: &[Word], at: usize) -> std::ops::Range<usize> {
     let listed = |word: &&Word| word.capital || ["and", "or", "of"].contains(&&*word.key);
-    at - words[..at].iter().rev().take_while(listed).count()..at + words[at..].iter().take_while(listed).count()
+    at - words[..at].iter().rev().take_while(listed).count()
+        ..at + words[at..].iter().take_while(listed).count()
 }
 
 /// The same word, a place and its adjective, or an acronym and its words.
 fn same_name(a: (&Sentence<'_>, usize), b: (&Sentence<'_>, usize)) -> bool {
     let one_way = |(short, at): (&Sentence<'_>, usize), (long, place): (&Sentence<'_>, usize)| {
         let (key, other) = (&short.words[at].key, &long.words[place]);
-        let adjective = ["n", "an", "ian", "ish", "es", "ese", "i", "ic"].iter().any(|ending| {
-            let root = other.key.strip_suffix(ending).filter(|root| root.len() >= 4);
-            root.is_some_and(|root| key.starts_with(root) && key.len() <= root.len() + 1)
-        });
+        let adjective = ["n", "an", "ian", "ish", "es", "ese", "i", "ic"]
+            .iter()
+            .any(|ending| {
+                let root = other
+                    .key
+                    .strip_suffix(ending)
+                    .filter(|root| root.len() >= 4);
+                root.is_some_and(|root| key.starts_with(root) && key.len() <= root.len() + 1)
+            });
         let acronym = short.written(&short.words[at]);
         adjective
             || (other.capital && acronym.len() > 1 && !acronym.contains(char::is_lowercase) && {
                 let name = &long.words[list_around(&long.words, place)];
-                let initials: String = name.iter().filter(|word| word.capital).filter_map(|word| long.written(word).chars().next()).collect();
+                let initials: String = name
+                    .iter()
+                    .filter(|word| word.capital)
+                    .filter_map(|word| long.written(word).chars().next())
+                    .collect();
                 initials.contains(&acronym.replace('.', ""))
             })
     };

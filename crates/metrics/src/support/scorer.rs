@@ -56,7 +56,21 @@ impl SupportScorer {
 
     /// A scorer with an entailment model, one of whose labels must be "entailment".
     pub fn new(model: Arc<dyn PairClassifier>) -> Result<Self> {
-        Ok(Self { entailment: Some(Entailment::new(model)?), ..Self::default() })
+        Ok(Self {
+            entailment: Some(Entailment::new(model)?),
+            ..Self::default()
+        })
+    }
+
+    /// A scorer with [`DEFAULT_ENTAILMENT_MODEL`](crate::DEFAULT_ENTAILMENT_MODEL), which is
+    /// downloaded on first use (1.4 GB).
+    #[cfg(feature = "bert")]
+    pub fn load_default() -> Result<Self> {
+        let model = kelm_bert::Bert::load(
+            crate::DEFAULT_ENTAILMENT_MODEL,
+            &kelm_bert::Options::default(),
+        );
+        Self::new(Arc::new(model.map_err(kelm_lm::Error::model)?))
     }
 
     /// Reports the answers that are done.
@@ -67,7 +81,12 @@ impl SupportScorer {
 
     /// Checks each [`Case::answer`] against its [`Case::sources`].
     pub fn check(&self, cases: &[Case]) -> Result<Vec<Support>> {
-        self.check_each(cases, |case| (case.sources.iter().map(String::as_str).collect(), &case.answer))
+        self.check_each(cases, |case| {
+            (
+                case.sources.iter().map(String::as_str).collect(),
+                &case.answer,
+            )
+        })
     }
 
     /// Checks pairs of a source and an answer.
@@ -82,29 +101,47 @@ impl SupportScorer {
     ) -> Result<Vec<Support>> {
         let mut checked = Vec::with_capacity(items.len());
         for batch in items.chunks(BATCH) {
-            let analyse = |(sources, answer): (Vec<&str>, &str)| self.claims(&Sources::new(&sources), answer);
-            let mut answers: Vec<Vec<Claim>> = batch.par_iter().map(&parts).map(analyse).collect::<Result<_>>()?;
+            let analyse =
+                |(sources, answer): (Vec<&str>, &str)| self.claims(&Sources::new(&sources), answer);
+            let mut answers: Vec<Vec<Claim>> = batch
+                .par_iter()
+                .map(&parts)
+                .map(analyse)
+                .collect::<Result<_>>()?;
             if let Some(entailment) = &self.entailment {
                 consult(entailment, answers.iter_mut().flatten().collect())?;
             }
             checked.extend(answers.into_iter().zip(batch).map(|(claims, item)| {
-                let sentences: Vec<SentenceSupport> = claims.into_iter().map(Claim::decide).collect();
-                let total = sentences.iter().fold(0.0, |total, sentence| total + sentence.support);
-                Support { support: total / sentences.len().max(1) as f64, refusal: is_refusal(parts(item).1), sentences }
+                let sentences: Vec<SentenceSupport> =
+                    claims.into_iter().map(Claim::decide).collect();
+                let total = sentences
+                    .iter()
+                    .fold(0.0, |total, sentence| total + sentence.support);
+                Support {
+                    support: total / sentences.len().max(1) as f64,
+                    refusal: is_refusal(parts(item).1),
+                    sentences,
+                }
             }));
-            self.progress.report("checking", checked.len() as u64, Some(items.len() as u64))?;
+            self.progress
+                .report("checking", checked.len() as u64, Some(items.len() as u64))?;
         }
         Ok(checked)
     }
 
     fn claims(&self, sources: &Sources<'_>, answer: &str) -> Result<Vec<Claim>> {
-        sentences_of(0, answer).par_iter().map(|claim| self.claim(sources, claim)).collect()
+        sentences_of(0, answer)
+            .par_iter()
+            .map(|claim| self.claim(sources, claim))
+            .collect()
     }
 
     fn claim(&self, sources: &Sources<'_>, claim: &Sentence<'_>) -> Result<Claim> {
         let hypothesis = plain(claim.text());
         let mut candidates = sources.candidates(claim);
-        let quote = candidates.iter().position(|&index| plain(sources.sentences[index].text()) == hypothesis);
+        let quote = candidates
+            .iter()
+            .position(|&index| plain(sources.sentences[index].text()) == hypothesis);
         if let Some(rank) = quote {
             candidates[..=rank].rotate_right(1);
         }
@@ -121,13 +158,23 @@ impl SupportScorer {
         }
         let by_order = premises[0].is_none();
         let mismatches = cover.first().filter(|_| quote.is_none()).map(|&closest| {
-            Comparison { claim, closest, sources, candidates: &candidates, by_order }.mismatches()
+            Comparison {
+                claim,
+                closest,
+                sources,
+                candidates: &candidates,
+                by_order,
+            }
+            .mismatches()
         });
-        let evidence = cover.first().map(|&index| &sources.sentences[index]).map(|closest| SourceSentence {
-            source: closest.source,
-            range: closest.range.clone(),
-            text: closest.text().to_owned(),
-        });
+        let evidence = cover
+            .first()
+            .map(|&index| &sources.sentences[index])
+            .map(|closest| SourceSentence {
+                source: closest.source,
+                range: closest.range.clone(),
+                text: closest.text().to_owned(),
+            });
         let checked = SentenceSupport {
             text: claim.text().to_owned(),
             range: claim.range.clone(),
@@ -137,7 +184,12 @@ impl SupportScorer {
             mismatches: mismatches.unwrap_or_default(),
             signals: Signals::lexical(claim, sources, &candidates),
         };
-        Ok(Claim { checked, quoted: quote.is_some(), hypothesis, premises })
+        Ok(Claim {
+            checked,
+            quoted: quote.is_some(),
+            hypothesis,
+            premises,
+        })
     }
 }
 
@@ -145,12 +197,31 @@ impl SupportScorer {
 /// reading that favours it most.
 fn consult(entailment: &Entailment, mut claims: Vec<&mut Claim>) -> Result<()> {
     for round in 0..2 {
-        claims.retain(|claim| claim.premises[round].is_some() && claim.checked.signals.entailment.is_none_or(|p| p < SURE));
-        let pairs = claims.iter().filter_map(|claim| Some(Pair::new(claim.premises[round].as_ref()?, &claim.hypothesis)));
+        claims.retain(|claim| {
+            claim.premises[round].is_some()
+                && claim.checked.signals.entailment.is_none_or(|p| p < SURE)
+        });
+        let pairs = claims.iter().filter_map(|claim| {
+            Some(Pair::new(
+                claim.premises[round].as_ref()?,
+                &claim.hypothesis,
+            ))
+        });
         let judgements = entailment.judge(&pairs.collect::<Vec<_>>())?;
-        for (claim, Judgement { entailment, contradiction }) in claims.iter_mut().zip(judgements) {
+        for (
+            claim,
+            Judgement {
+                entailment,
+                contradiction,
+            },
+        ) in claims.iter_mut().zip(judgements)
+        {
             let signals = &mut claim.checked.signals;
-            signals.entailment = Some(signals.entailment.map_or(entailment, |earlier| earlier.max(entailment)));
+            signals.entailment = Some(
+                signals
+                    .entailment
+                    .map_or(entailment, |earlier| earlier.max(entailment)),
+            );
             signals.contradiction.get_or_insert(contradiction);
         }
     }
@@ -159,15 +230,32 @@ fn consult(entailment: &Entailment, mut claims: Vec<&mut Claim>) -> Result<()> {
 
 impl Claim {
     fn decide(self) -> SentenceSupport {
-        let Self { mut checked, quoted, .. } = self;
+        let Self {
+            mut checked,
+            quoted,
+            ..
+        } = self;
         let signals = checked.signals;
-        let factor = if checked.mismatches.is_empty() { 1.0 } else { MISMATCH_FACTOR };
-        checked.support = if quoted { 1.0 } else { factor * signals.support() };
+        let factor = if checked.mismatches.is_empty() {
+            1.0
+        } else {
+            MISMATCH_FACTOR
+        };
+        checked.support = if quoted {
+            1.0
+        } else {
+            factor * signals.support()
+        };
         // Such models also answer "contradiction" for a sentence on another subject.
         let opposed = signals.contradiction.is_some_and(|p| p > 0.5) && signals.together >= 0.5;
         if checked.support >= 0.5 {
             checked.verdict = Verdict::Supported;
-        } else if opposed || checked.mismatches.iter().any(|mismatch| mismatch.source.is_some()) {
+        } else if opposed
+            || checked
+                .mismatches
+                .iter()
+                .any(|mismatch| mismatch.source.is_some())
+        {
             checked.verdict = Verdict::Contradicted;
         } else if signals.words == 0.0 {
             checked.evidence = None;
@@ -178,15 +266,25 @@ impl Claim {
 
 impl Scorer for SupportScorer {
     fn name(&self) -> &str {
-        if self.entailment.is_some() { "support" } else { "support (lexical)" }
+        if self.entailment.is_some() {
+            "support"
+        } else {
+            "support (lexical)"
+        }
     }
 
     fn score(&self, cases: &[Case]) -> Result<Vec<Score>> {
         let score = |checked: Support| {
-            let decided = checked.sentences.into_iter().filter(|sentence| sentence.verdict != Verdict::NotFound);
+            let decided = checked
+                .sentences
+                .into_iter()
+                .filter(|sentence| sentence.verdict != Verdict::NotFound);
             let evidence = decided.filter_map(|sentence| sentence.evidence);
             evidence.fold(Score::new(checked.support), |score, found| {
-                score.with_evidence(Evidence::Source { index: found.source, range: found.range })
+                score.with_evidence(Evidence::Source {
+                    index: found.source,
+                    range: found.range,
+                })
             })
         };
         Ok(self.check(cases)?.into_iter().map(score).collect())

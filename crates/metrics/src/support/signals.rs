@@ -22,22 +22,37 @@ pub struct Signals {
 
 impl Signals {
     /// The signals that need no model.
-    pub(super) fn lexical(claim: &Sentence<'_>, sources: &Sources<'_>, candidates: &[usize]) -> Self {
-        let Some(&closest) = candidates.first() else { return Self::default() };
+    pub(super) fn lexical(
+        claim: &Sentence<'_>,
+        sources: &Sources<'_>,
+        candidates: &[usize],
+    ) -> Self {
+        let Some(&closest) = candidates.first() else {
+            return Self::default();
+        };
         let content = claim.content();
-        let share = |found: &dyn Fn(&str) -> bool| content.iter().filter(|key| found(key)).count() as f64 / content.len() as f64;
+        let share = |found: &dyn Fn(&str) -> bool| {
+            content.iter().filter(|key| found(key)).count() as f64 / content.len() as f64
+        };
         let context = [Some(closest), sources.antecedent(closest)];
         let mut copied = vec![false; claim.words.len()];
         let width = claim.words.len().min(3);
         for (at, run) in claim.words.windows(width).enumerate() {
-            let mut others = candidates.iter().flat_map(|&index| sources.sentences[index].words.windows(width));
+            let mut others = candidates
+                .iter()
+                .flat_map(|&index| sources.sentences[index].words.windows(width));
             if others.any(|other| other.iter().zip(run).all(|(a, b)| a.key == b.key)) {
                 copied[at..at + width].fill(true);
             }
         }
         Self {
             words: share(&|key| !sources.holders(key).is_empty()),
-            together: share(&|key| context.iter().flatten().any(|&index| sources.sentences[index].holds(key))),
+            together: share(&|key| {
+                context
+                    .iter()
+                    .flatten()
+                    .any(|&index| sources.sentences[index].holds(key))
+            }),
             copied: copied.iter().filter(|&&copied| copied).count() as f64 / copied.len() as f64,
             ..Self::default()
         }
@@ -46,7 +61,9 @@ impl Signals {
     /// The support that they give, before the checks on numbers, names and negation.
     pub(super) fn support(&self) -> f64 {
         let odds = match self.entailment {
-            Some(entailment) => -2.2 + 0.5 * log_odds(entailment) + 2.0 * self.words + 0.5 * self.copied,
+            Some(entailment) => {
+                -2.2 + 0.5 * log_odds(entailment) + 2.0 * self.words + 0.5 * self.copied
+            }
             None => -5.0 + 3.0 * self.words + 3.5 * self.together + 1.0 * self.copied,
         };
         1.0 / (1.0 + (-odds).exp())

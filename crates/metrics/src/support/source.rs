@@ -35,7 +35,12 @@ impl<'a> Sentence<'a> {
 
     /// The distinct keys of the words that carry meaning.
     pub fn content(&self) -> Vec<&str> {
-        let mut keys: Vec<&str> = self.words.iter().filter(|word| word.is_content()).map(|word| &*word.key).collect();
+        let mut keys: Vec<&str> = self
+            .words
+            .iter()
+            .filter(|word| word.is_content())
+            .map(|word| &*word.key)
+            .collect();
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -54,10 +59,26 @@ pub(super) fn sentences_of(source: usize, whole: &str) -> Vec<Sentence<'_>> {
         }
         let words = words(whole, range.clone());
         let parts = words.len().div_ceil(MAX_SENTENCE_WORDS);
-        for (index, part) in words.chunks(words.len().div_ceil(parts.max(1)).max(1)).enumerate() {
-            let start = if index == 0 { range.start } else { part[0].range.start };
-            let end = if index + 1 == parts { range.end } else { part[part.len() - 1].range.end };
-            sentences.push(Sentence { source, whole, range: start..end, words: part.to_vec() });
+        for (index, part) in words
+            .chunks(words.len().div_ceil(parts.max(1)).max(1))
+            .enumerate()
+        {
+            let start = if index == 0 {
+                range.start
+            } else {
+                part[0].range.start
+            };
+            let end = if index + 1 == parts {
+                range.end
+            } else {
+                part[part.len() - 1].range.end
+            };
+            sentences.push(Sentence {
+                source,
+                whole,
+                range: start..end,
+                words: part.to_vec(),
+            });
         }
     }
     sentences
@@ -71,7 +92,11 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn new(texts: &[&'a str]) -> Self {
-        let sentences: Vec<_> = texts.iter().enumerate().flat_map(|(index, text)| sentences_of(index, text)).collect();
+        let sentences: Vec<_> = texts
+            .iter()
+            .enumerate()
+            .flat_map(|(index, text)| sentences_of(index, text))
+            .collect();
         let mut postings: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, sentence) in sentences.iter().enumerate() {
             for key in sentence.content() {
@@ -81,7 +106,10 @@ impl<'a> Sources<'a> {
                 }
             }
         }
-        Self { sentences, postings }
+        Self {
+            sentences,
+            postings,
+        }
     }
 
     pub fn holders(&self, key: &str) -> &[usize] {
@@ -98,10 +126,13 @@ impl<'a> Sources<'a> {
         let mut scores: HashMap<usize, f64> = HashMap::new();
         for key in claim.content() {
             let rarity = self.rarity(key);
-            self.holders(key).iter().for_each(|&index| *scores.entry(index).or_default() += rarity);
+            self.holders(key)
+                .iter()
+                .for_each(|&index| *scores.entry(index).or_default() += rarity);
         }
         let mut ranked: Vec<(usize, f64)> = scores.into_iter().collect();
-        let best_first = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        let best_first =
+            |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
         if ranked.len() > CANDIDATES {
             ranked.select_nth_unstable_by(CANDIDATES, best_first);
             ranked.truncate(CANDIDATES);
@@ -109,7 +140,11 @@ impl<'a> Sources<'a> {
         // Shared pairs of words find the sentence that a claim was made from, whatever was swapped in.
         for (index, score) in &mut ranked {
             let pairs = &self.sentences[*index].words;
-            let shared = |pair: &&[Word]| pairs.windows(2).any(|other| other[0].key == pair[0].key && other[1].key == pair[1].key);
+            let shared = |pair: &&[Word]| {
+                pairs
+                    .windows(2)
+                    .any(|other| other[0].key == pair[0].key && other[1].key == pair[1].key)
+            };
             *score += claim.words.windows(2).filter(shared).count() as f64 / 2.0;
         }
         ranked.sort_by(best_first);
@@ -119,8 +154,14 @@ impl<'a> Sources<'a> {
     /// The sentence before `index`, if that one opens with a word such as "he" or "this".
     pub fn antecedent(&self, index: usize) -> Option<usize> {
         let sentence = &self.sentences[index];
-        let refers = sentence.words.iter().take(4).any(|word| lexicon::refers_back(&word.key));
-        index.checked_sub(1).filter(|&before| refers && self.sentences[before].source == sentence.source)
+        let refers = sentence
+            .words
+            .iter()
+            .take(4)
+            .any(|word| lexicon::refers_back(&word.key));
+        index
+            .checked_sub(1)
+            .filter(|&before| refers && self.sentences[before].source == sentence.source)
     }
 
     /// The sentences that together cover most of `claim`, most useful first.
@@ -129,11 +170,19 @@ impl<'a> Sources<'a> {
         const WORDS: usize = 110;
         // A word that is covered still counts a little, as its second mention may be the right one.
         const REPEAT: f64 = 0.25;
-        let mut wanted: Vec<(&str, f64)> = claim.content().into_iter().map(|key| (key, self.rarity(key))).collect();
+        let mut wanted: Vec<(&str, f64)> = claim
+            .content()
+            .into_iter()
+            .map(|key| (key, self.rarity(key)))
+            .collect();
         let mut chosen: Vec<usize> = Vec::new();
         let mut length = 0;
         // Without a shared word, the opening of the source is the best guess.
-        let opening = 0..if candidates.is_empty() { self.sentences.len().min(SENTENCES) } else { 0 };
+        let opening = 0..if candidates.is_empty() {
+            self.sentences.len().min(SENTENCES)
+        } else {
+            0
+        };
         let pool: Vec<usize> = candidates.iter().copied().chain(opening).collect();
         let mut next = pool.first().copied();
         while let Some(index) = next {
@@ -143,12 +192,25 @@ impl<'a> Sources<'a> {
                 break;
             }
             chosen.push(index);
-            wanted.iter_mut().filter(|(key, _)| sentence.holds(key)).for_each(|(_, weight)| *weight *= REPEAT);
+            wanted
+                .iter_mut()
+                .filter(|(key, _)| sentence.holds(key))
+                .for_each(|(_, weight)| *weight *= REPEAT);
             let gain = |index: usize| -> f64 {
-                wanted.iter().filter(|(key, _)| self.sentences[index].holds(key)).map(|(_, weight)| weight).sum()
+                wanted
+                    .iter()
+                    .filter(|(key, _)| self.sentences[index].holds(key))
+                    .map(|(_, weight)| weight)
+                    .sum()
             };
-            let unused = pool.iter().rev().copied().filter(|index| !chosen.contains(index));
-            let antecedent = self.antecedent(index).filter(|before| chosen.len() == 1 && !chosen.contains(before));
+            let unused = pool
+                .iter()
+                .rev()
+                .copied()
+                .filter(|index| !chosen.contains(index));
+            let antecedent = self
+                .antecedent(index)
+                .filter(|before| chosen.len() == 1 && !chosen.contains(before));
             next = antecedent.or_else(|| unused.max_by(|&a, &b| gain(a).total_cmp(&gain(b))));
         }
         chosen
@@ -158,6 +220,10 @@ impl<'a> Sources<'a> {
     pub fn premise(&self, sentences: &[usize]) -> String {
         let mut ordered = sentences.to_vec();
         ordered.sort_unstable();
-        ordered.iter().map(|&index| plain(self.sentences[index].text())).collect::<Vec<_>>().join(" ")
+        ordered
+            .iter()
+            .map(|&index| plain(self.sentences[index].text()))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

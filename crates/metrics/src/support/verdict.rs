@@ -66,7 +66,11 @@ pub enum Verdict {
 impl Support {
     /// Whether the answer has sentences and every one is supported.
     pub fn is_supported(&self) -> bool {
-        !self.sentences.is_empty() && self.sentences.iter().all(|sentence| sentence.verdict == Verdict::Supported)
+        !self.sentences.is_empty()
+            && self
+                .sentences
+                .iter()
+                .all(|sentence| sentence.verdict == Verdict::Supported)
     }
 }
 

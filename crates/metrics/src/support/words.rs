@@ -37,7 +37,11 @@ impl Word {
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Kind::Number(value) = self.kind { Some(value) } else { None }
+        if let Kind::Number(value) = self.kind {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -49,20 +53,28 @@ pub(super) fn words(text: &str, sentence: Range<usize>) -> Vec<Word> {
     let (mut at, mut opens, mut after_pause) = (sentence.start, true, false);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let (length, key, kind) = if let Some((length, value)) = read_number(&text[sentence.start..at], rest) {
-            (length, value.to_string(), Kind::Number(value))
-        } else if first.is_alphanumeric() || "%$£€".contains(first) {
-            let length = word_length(rest).max(first.len_utf8());
-            let (key, kind) = classify(&rest[..length], words.last(), stemmer);
-            (length, key, kind)
-        } else {
-            at += citation_length(rest).unwrap_or(first.len_utf8());
-            opens |= ":\"“‘`|".contains(first);
-            after_pause |= ",;:()—–|".contains(first);
-            continue;
-        };
+        let (length, key, kind) =
+            if let Some((length, value)) = read_number(&text[sentence.start..at], rest) {
+                (length, value.to_string(), Kind::Number(value))
+            } else if first.is_alphanumeric() || "%$£€".contains(first) {
+                let length = word_length(rest).max(first.len_utf8());
+                let (key, kind) = classify(&rest[..length], words.last(), stemmer);
+                (length, key, kind)
+            } else {
+                at += citation_length(rest).unwrap_or(first.len_utf8());
+                opens |= ":\"“‘`|".contains(first);
+                after_pause |= ",;:()—–|".contains(first);
+                continue;
+            };
         let capital = first.is_uppercase() && kind == Kind::Content;
-        words.push(Word { range: at..at + length, key, kind, capital, opens, after_pause });
+        words.push(Word {
+            range: at..at + length,
+            key,
+            kind,
+            capital,
+            opens,
+            after_pause,
+        });
         (at, opens, after_pause) = (at + length, false, false);
     }
     words
@@ -73,13 +85,19 @@ fn word_length(text: &str) -> usize {
     let mut end = 0;
     loop {
         let rest = &text[end..];
-        let run = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len());
+        let run = rest
+            .find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(rest.len());
         end += run;
         let mut next = text[end..].chars();
         let (joiner, following, third) = (next.next(), next.next(), next.next());
-        let joins = |c: &char| "'’".contains(*c) || (*c == '.' && run == 1 && !third.is_some_and(char::is_alphabetic));
+        let joins = |c: &char| {
+            "'’".contains(*c) || (*c == '.' && run == 1 && !third.is_some_and(char::is_alphabetic))
+        };
         match joiner.filter(joins) {
-            Some(joiner) if run > 0 && following.is_some_and(char::is_alphabetic) => end += joiner.len_utf8(),
+            Some(joiner) if run > 0 && following.is_some_and(char::is_alphabetic) => {
+                end += joiner.len_utf8()
+            }
             _ => return end,
         }
     }
@@ -90,9 +108,14 @@ fn classify(written: &str, previous: Option<&Word>, stemmer: Stemmer) -> (String
     if lexicon::is_negation(&lower) {
         return ("not".into(), Kind::Negation);
     }
-    let bare = lower.split_once('\'').filter(|(head, _)| head.len() > 1 || *head == "i").map_or(&*lower, |(head, _)| head);
+    let bare = lower
+        .split_once('\'')
+        .filter(|(head, _)| head.len() > 1 || *head == "i")
+        .map_or(&*lower, |(head, _)| head);
     let after_number = previous.is_some_and(|word| word.number().is_some());
-    if let Some(unit) = lexicon::unit(bare).filter(|_| after_number || !bare.starts_with(char::is_alphabetic)) {
+    if let Some(unit) =
+        lexicon::unit(bare).filter(|_| after_number || !bare.starts_with(char::is_alphabetic))
+    {
         return (unit.into(), Kind::Unit);
     }
     // "US", "WHO" and the month of May are no function words.
@@ -100,14 +123,19 @@ fn classify(written: &str, previous: Option<&Word>, stemmer: Stemmer) -> (String
     if lexicon::is_function_word(bare) && !shouted && !(written == "May" && previous.is_some()) {
         return (bare.into(), Kind::Function);
     }
-    (stemmer.stem(lexicon::full_form(bare)).into_owned(), Kind::Content)
+    (
+        stemmer.stem(lexicon::full_form(bare)).into_owned(),
+        Kind::Content,
+    )
 }
 
 /// The length of a mark such as `[2]` or `[1, 3]` at the start of `text`.
 fn citation_length(text: &str) -> Option<usize> {
     let inner = text.strip_prefix('[')?;
     let length = inner.find(|c: char| !c.is_ascii_digit() && !", ".contains(c))?;
-    let short = inner[..length].split(',').all(|number| (1..=2).contains(&number.trim().len()));
+    let short = inner[..length]
+        .split(',')
+        .all(|number| (1..=2).contains(&number.trim().len()));
     (short && inner[length..].starts_with(']')).then_some(length + 2)
 }
 
@@ -117,11 +145,18 @@ pub(super) fn plain(text: &str) -> String {
     let mut rest = text;
     while let Some(at) = rest.find('[') {
         let mark = citation_length(&rest[at..]);
-        kept.push_str(if mark.is_some() { rest[..at].trim_end() } else { &rest[..=at] });
+        kept.push_str(if mark.is_some() {
+            rest[..at].trim_end()
+        } else {
+            &rest[..=at]
+        });
         rest = &rest[at + mark.unwrap_or(1)..];
     }
     kept.push_str(rest);
-    kept.replace("**", "").split_whitespace().collect::<Vec<_>>().join(" ")
+    kept.replace("**", "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The length of the citation marks that open `text`.
