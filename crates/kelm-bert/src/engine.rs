@@ -1,0 +1,217 @@
+//! Runs many inputs through a loaded network, whichever kernels it has.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use crate::Result;
+use crate::network::{Batch, Checkpoint, Encoder, Head, HeadKind, Kernels, Sequence, Wanted};
+use crate::tasks::Pooling;
+
+/// What to compute from the final hidden states.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Task<'a> {
+    /// One vector for the sequence from each way of pooling, end to end.
+    Pool(&'a [Pooling]),
+    /// A head's logits for each picked row.
+    Logits(HeadKind),
+    /// The `top` pieces for the first picked row, and the log probability of each wanted piece.
+    Rank { top: usize },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub sequence: Sequence,
+    pub picks: Range<usize>,
+    /// For [`Task::Rank`]: the number of a picked row, and a piece to score there.
+    pub wanted: Vec<(usize, u32)>,
+}
+
+impl Request {
+    pub fn new(sequence: Sequence, picks: Range<usize>) -> Self {
+        Self {
+            sequence,
+            picks,
+            wanted: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sequence.ids.len()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reply {
+    /// The vector, the logits row by row, or the log probabilities of the wanted pieces.
+    pub values: Vec<f32>,
+    /// Pieces with their log probabilities, best first.
+    pub best: Vec<(u32, f32)>,
+}
+
+/// The reductions that end a pass. They run beside the kernels, so that little leaves a GPU.
+pub(crate) trait Readout: Kernels {
+    /// The values, row by row.
+    fn read(&self, rows: &Self::Rows) -> Result<Vec<f32>>;
+
+    /// A row for each sequence.
+    fn pool(&self, rows: &Self::Rows, layout: &Self::Layout, pooling: Pooling) -> Result<Vec<f32>>;
+
+    /// The `top` columns of every row, and the `wanted` cells, as log probabilities.
+    fn rank(&self, logits: &Self::Rows, top: usize, wanted: &[(usize, u32)]) -> Result<Reply>;
+}
+
+/// An encoder with every head that its checkpoint has.
+pub(crate) struct Network<K: Kernels> {
+    pub kernels: K,
+    encoder: Encoder<K>,
+    heads: Vec<(HeadKind, Head<K>)>,
+}
+
+pub(crate) fn heads(checkpoint: &Checkpoint) -> Vec<HeadKind> {
+    HeadKind::ALL
+        .into_iter()
+        .filter(|&head| checkpoint.has_head(head))
+        .collect()
+}
+
+impl<K: Readout> Network<K> {
+    pub fn load(kernels: K, source: &K::Source, checkpoint: &Checkpoint) -> Result<Self> {
+        let config = &checkpoint.config;
+        Ok(Self {
+            encoder: Encoder::load(&kernels, source, config)?,
+            heads: heads(checkpoint)
+                .into_iter()
+                .map(|kind| Ok((kind, Head::load(&kernels, source, config, kind)?)))
+                .collect::<Result<_>>()?,
+            kernels,
+        })
+    }
+
+    /// Runs every layer and head once.
+    #[cfg(target_arch = "x86_64")]
+    pub fn exercise(&self, requests: &[&Request]) -> Result<()> {
+        let mut batch = Batch::default();
+        for request in requests {
+            batch.push(&request.sequence, request.picks.clone());
+        }
+        let layout = self.encoder.layout(&self.kernels, &batch)?;
+        let hidden = self.encoder.forward(&self.kernels, &layout, Wanted::All)?;
+        for (_, head) in &self.heads {
+            head.scores(&self.kernels, self.kernels.pick(&hidden, &layout)?)?;
+        }
+        Ok(())
+    }
+
+    /// One pass, with all of `requests` in one batch.
+    pub fn pass(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+        let kernels = &self.kernels;
+        let mut batch = Batch::default();
+        let mut wanted = Vec::new();
+        for request in requests {
+            let first = batch.picks.len();
+            wanted.extend(request.wanted.iter().map(|&(pick, id)| (first + pick, id)));
+            batch.push(&request.sequence, request.picks.clone());
+        }
+        let layout = self.encoder.layout(kernels, &batch)?;
+        let picked = || self.encoder.forward(kernels, &layout, Wanted::Picked);
+        let logits = |kind| match self.heads.iter().find(|(loaded, _)| *loaded == kind) {
+            Some((_, head)) => head.scores(kernels, picked()?),
+            None => Err(crate::Error::Invalid(format!("no {kind} head is loaded"))),
+        };
+
+        let mut replies = vec![Reply::default(); requests.len()];
+        let mut deal = |values: Vec<f32>, share: fn(&Request) -> usize| {
+            let shares: usize = requests.iter().map(|request| share(request)).sum();
+            let (width, mut values) = (values.len() / shares.max(1), values.into_iter());
+            for (reply, request) in replies.iter_mut().zip(requests) {
+                reply
+                    .values
+                    .extend(values.by_ref().take(width * share(request)));
+            }
+        };
+        match task {
+            Task::Pool([Pooling::First]) => deal(kernels.read(&picked()?)?, |_| 1),
+            Task::Pool(ways) => {
+                let hidden = self.encoder.forward(kernels, &layout, Wanted::All)?;
+                for &way in ways {
+                    deal(kernels.pool(&hidden, &layout, way)?, |_| 1);
+                }
+            }
+            Task::Logits(kind) => {
+                deal(kernels.read(&logits(kind)?)?, |request| request.picks.len())
+            }
+            Task::Rank { top } => {
+                let ranked = kernels.rank(&logits(HeadKind::MaskedWord)?, top, &wanted)?;
+                deal(ranked.values, |request| request.wanted.len());
+                let mut row = 0;
+                for (reply, request) in replies.iter_mut().zip(requests) {
+                    reply.best = ranked.best[row * top..][..top].to_vec();
+                    row += request.picks.len();
+                }
+            }
+        }
+        Ok(replies)
+    }
+}
+
+/// A network that many threads can call.
+pub(crate) trait Engine: Send + Sync {
+    /// Replies to requests that are sorted by length, in their order.
+    fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>>;
+
+    /// Replies to requests, in their order.
+    fn run(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+        let mut order: Vec<usize> = (0..requests.len()).collect();
+        order.sort_by_key(|&index| Reverse(requests[index].len()));
+        let sorted: Vec<&Request> = order.iter().map(|&index| requests[index]).collect();
+        let mut replies = vec![Reply::default(); requests.len()];
+        for (index, reply) in order.into_iter().zip(self.run_sorted(&sorted, task)?) {
+            replies[index] = reply;
+        }
+        Ok(replies)
+    }
+}
+
+/// Splits requests into the fewest batches of about equal size that hold about `rows` rows or less.
+pub(crate) fn batches<'a, 'r>(requests: &'a [&'r Request], rows: usize) -> Vec<&'a [&'r Request]> {
+    let total: usize = requests.iter().map(|request| request.len()).sum();
+    let count = total.div_ceil(rows);
+    let mut batches = Vec::new();
+    let (mut first, mut seen, mut cuts) = (0, 0, 0);
+    for (index, request) in requests.iter().enumerate() {
+        seen += request.len();
+        if seen * count / total > cuts {
+            cuts = seen * count / total;
+            batches.push(&requests[first..=index]);
+            first = index + 1;
+        }
+    }
+    batches
+}
+
+/// libtorch's tensors are not `Sync`, and it spreads one pass over the whole device anyway.
+impl Engine for Mutex<Network<crate::network::Torch>> {
+    fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+        let network = self.lock().unwrap_or_else(PoisonError::into_inner);
+        let _no_gradients = tch::no_grad_guard();
+        let mut rows = if network.kernels.device.is_cuda() {
+            32_768
+        } else {
+            1024
+        };
+        let mut replies = Vec::with_capacity(requests.len());
+        'rest: while replies.len() < requests.len() {
+            for batch in batches(&requests[replies.len()..], rows) {
+                match network.pass(batch, task) {
+                    Err(crate::Error::OutOfMemory(_)) if batch.len() > 1 => {
+                        rows = rows.div_ceil(2);
+                        continue 'rest;
+                    }
+                    done => replies.extend(done?),
+                }
+            }
+        }
+        Ok(replies)
+    }
+}

@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+
+mod bert;
+mod checkpoint;
+mod cuda;
+mod engine;
+mod error;
+#[cfg(target_arch = "x86_64")]
+mod fused;
+pub mod network;
+mod options;
+mod pickle {
+    pub fn read(path: &std::path::Path) -> crate::Result<Vec<(String, tch::Tensor)>> {
+        Err(crate::Error::unsupported(
+            &path.display().to_string(),
+            "is a pickle",
+        ))
+    }
+}
+mod runner;
+mod tasks;
+mod torch_readout;
+
+pub use bert::{Bert, DEFAULT_MODEL};
+pub use error::{Error, Result};
+pub use kelm_io::{ModelFiles, Progress};
+pub use kelm_lm::{
+    Answer, AnswerFinder, AnswerSpan, CandidateScore, Cloze, Embedder, Filled, MASK, MaskFiller,
+    Model, NextSentence, Pair, PairClassifier,
+};
+pub use options::{Device, Options, Precision};
+pub use {kelm_lm, ndarray, tch, tokenizers};
