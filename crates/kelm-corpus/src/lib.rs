@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod corpus;
+mod document;
+mod error;
+mod inputs;
+mod plain;
+mod read;
+mod redirects;
+mod skipped;
+mod stream;
+mod tag;
+mod writer;
+
+pub use corpus::Corpus;
+pub use document::{Document, Link, Location, Metadata, Section};
+pub use error::{Error, Place, Result};
+pub use kelm_io::Progress;
+pub use serde_json::Value;
+pub use skipped::{SkipReason, Skipped};
+pub use stream::Documents;
