@@ -8,6 +8,7 @@ mod entities;
 mod error;
 mod features;
 mod hash;
+mod json;
 mod labels;
 mod lemmatizer;
 mod moves;

@@ -43,6 +43,11 @@ impl Parser {
         })
     }
 
+    /// The folder or hub name from which the model came.
+    pub fn model(&self) -> &str {
+        &self.pipeline.name
+    }
+
     /// Whether to find named entities, as is the default. Doing without saves about 40% of the
     /// time and changes nothing else.
     #[must_use]
@@ -94,7 +99,7 @@ fn check_length(text: &str) -> Result<()> {
 impl fmt::Debug for Parser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Parser")
-            .field("model", &self.pipeline.name)
+            .field("model", &self.model())
             .field("finds_entities", &self.finds_entities)
             .finish()
     }

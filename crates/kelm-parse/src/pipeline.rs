@@ -263,3 +263,21 @@ fn append(strings: &mut String, text: &str) -> Bytes {
     strings.push_str(text);
     (strings.len() - text.len()..strings.len()).into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stored::default_model;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_parse() {
+        let folder = Folder::open(&default_model()).unwrap();
+        let texts: Vec<String> = serde_json::from_str(include_str!("../tests/data/texts.json")).unwrap();
+        let text = texts.join(" ");
+        let parse = |cpu| Pipeline::load(&folder, cpu).unwrap().run(&[&text], true);
+        let expected = parse(Cpu::best());
+        for cpu in Cpu::all() {
+            assert!(parse(cpu) == expected, "{cpu:?}");
+        }
+    }
+}
