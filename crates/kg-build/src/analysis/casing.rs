@@ -1,0 +1,75 @@
+//! Tells names from ordinary words by how the document itself writes them.
+
+use std::borrow::Cow;
+
+use kelm_parse::{Pos, Tag, Token};
+use rustc_hash::FxHashMap;
+
+use super::Passage;
+use crate::key::{self, fold, is_function_word};
+
+/// For each word as written, how often it stands inside a sentence.
+pub(super) struct Casing<'t> {
+    counts: FxHashMap<Cow<'t, str>, u32>,
+    title: &'t str,
+}
+
+pub(super) fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase)
+}
+
+impl<'t> Casing<'t> {
+    pub fn of(passages: &'t [Passage], title: &'t str) -> Self {
+        let mut counts = FxHashMap::default();
+        for text in passages.iter().map(Passage::as_ref) {
+            for word in key::words(text) {
+                let before = text[..word.range.start].trim_end_matches([' ', '"', '“', '(']);
+                if !is_capitalised(&word.text)
+                    || !(before.is_empty() || before.ends_with(['.', '!', '?', ':']))
+                {
+                    *counts.entry(word.text).or_default() += 1;
+                }
+            }
+        }
+        Self { counts, title }
+    }
+
+    /// How often exactly this spelling stands inside a sentence.
+    pub fn count(&self, word: &str) -> u32 {
+        self.counts.get(word).copied().unwrap_or(0)
+    }
+
+    /// Whether the document has a capitalised word more often in lower case.
+    pub fn prefers_lower(&self, word: &str) -> bool {
+        let lower = fold(word);
+        let other_number = match lower.strip_suffix('s') {
+            Some(singular) if self.count(word) == 0 => self.count(singular),
+            None if self.count(word) == 0 => self.count(&format!("{lower}s")),
+            _ => 0,
+        };
+        self.count(&lower) + other_number > self.count(word)
+    }
+
+    /// Whether a token's capital marks a name, and not just the start of a sentence.
+    pub fn is_proper(&self, token: Token<'_>, opens_sentence: bool) -> bool {
+        let word = token.text();
+        if word.chars().skip(1).any(char::is_uppercase) {
+            return true;
+        }
+        if !is_capitalised(word) || is_function_word(token.lower()) {
+            return false;
+        }
+        if !opens_sentence {
+            return true;
+        }
+        if self.prefers_lower(word) {
+            let next = token.doc().get(token.index() + 1);
+            return token.pos() == Pos::Propn
+                && next.is_some_and(|next| is_capitalised(next.text()));
+        }
+        let is_plural = token.tag() == Tag::NNS && token.head().tag() == Tag::VBP;
+        self.count(word) > 0
+            || token.pos() == Pos::Propn
+            || (!is_plural && self.title.split(' ').any(|part| part == word))
+    }
+}
