@@ -10,7 +10,9 @@ use kelm_parse::{Doc, Parser};
 
 /// Parses English text and prints it as CoNLL-U
 #[derive(clap::Parser)]
-#[command(after_help = "Example:\n  cargo run --release --example parse_text -- samples/corpus/ceres.md")]
+#[command(
+    after_help = "Example:\n  cargo run --release --example parse_text -- samples/corpus/ceres.md"
+)]
 struct Args {
     /// A file or folder of documents
     file: PathBuf,
@@ -52,7 +54,13 @@ fn parse_text(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         clock.lap("parse", docs.iter().map(Doc::len).sum());
         for ((id, _), doc) in part.iter().zip(&docs) {
             if args.shared.json {
-                cli::json_line(out, &Row { doc: id, parse: doc })?;
+                cli::json_line(
+                    out,
+                    &Row {
+                        doc: id,
+                        parse: doc,
+                    },
+                )?;
             } else {
                 doc.write_conllu(out, id)?;
             }
@@ -65,16 +73,29 @@ fn parse_text(args: Args, out: &mut cli::Out) -> cli::Result<()> {
 /// The id and the text of each document.
 fn read(args: &Args) -> cli::Result<Vec<(String, String)>> {
     if args.lines {
-        let text = kelm_io::read_text(&args.file)?;
-        anyhow::ensure!(!text.trim().is_empty(), "{} holds no text", args.file.display());
-        let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-        return Ok(lines.map(|(line, number): (_, u64)| (number.to_string(), line.to_owned())).collect());
+        let text = kelm_io::read_text(&args.file)?.replace("\r\n", "\n");
+        anyhow::ensure!(
+            !text.trim().is_empty(),
+            "{} holds no text",
+            args.file.display()
+        );
+        let lines = text
+            .split(['\n', '\r'])
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty());
+        return Ok(lines
+            .map(|(line, number): (_, u64)| (number.to_string(), line.to_owned()))
+            .collect());
     }
     let corpus = Corpus::read([&args.file])?;
     for note in corpus.skipped_notes() {
         eprintln!("{note}");
     }
-    Ok(corpus.documents.into_iter().map(|document| (document.id, document.text)).collect())
+    Ok(corpus
+        .documents
+        .into_iter()
+        .map(|document| (document.id, document.text))
+        .collect())
 }
 
 #[derive(serde::Serialize)]

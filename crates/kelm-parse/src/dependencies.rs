@@ -6,6 +6,10 @@ use crate::{Dep, moves};
 
 const SLOTS: usize = 8;
 
+/// A sentence is ended after this many tokens. On text that is not prose the parser may never end
+/// one, and each token on its stack holds a vector.
+const SENTENCE_LIMIT: u32 = 10_000;
+
 /// The label of an arc as the parser predicts it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label {
@@ -114,6 +118,8 @@ pub struct Parse {
     /// The front of the buffer, reversed; the rest is the tokens from `next` on.
     front: Vec<Item>,
     next: u32,
+    /// The front of the buffer when a tree was last finished.
+    resumed_at: u32,
 }
 
 impl Parse {
@@ -128,7 +134,22 @@ impl Parse {
             stack: Vec::new(),
             front: Vec::new(),
             next: 0,
+            resumed_at: 0,
         }
+    }
+
+    /// Brings one more token to the front of the buffer.
+    fn admit_next(&mut self) {
+        let token = self.next;
+        self.starts_sentence[token as usize] |= token - self.resumed_at == SENTENCE_LIMIT;
+        self.front.insert(
+            0,
+            Item {
+                token,
+                ..Item::default()
+            },
+        );
+        self.next += 1;
     }
 
     fn slots(&self) -> [Option<u32>; SLOTS] {
@@ -171,7 +192,9 @@ impl Parse {
             Move::Shift => self.stack.push(self.front.pop()?),
             Move::Reduce => {
                 let top = self.stack.pop()?;
-                if !top.has_head && !self.stack.is_empty() {
+                if self.stack.is_empty() {
+                    self.resumed_at = self.front.last().map_or(self.next, |item| item.token);
+                } else if !top.has_head {
                     self.front.push(Item {
                         was_unshifted: true,
                         ..top
@@ -210,13 +233,8 @@ impl Parse {
 
     /// Saves the vectors that a later state may point at from being pushed out.
     fn keep_in_play(&self, recent: &mut Recent) {
-        if self.stack.first().is_none_or(|bottom| {
-            bottom
-                .tokens()
-                .all(|token| token as usize >= recent.start())
-        }) && self
-            .front
-            .iter()
+        let oldest = self.stack.first().into_iter().chain(&self.front);
+        if oldest
             .flat_map(|item| item.tokens())
             .all(|token| token as usize >= recent.start())
         {
@@ -265,14 +283,7 @@ impl DependencyParser {
             if parse.next as usize == recent.end() {
                 return None;
             }
-            parse.front.insert(
-                0,
-                Item {
-                    token: parse.next,
-                    ..Item::default()
-                },
-            );
-            parse.next += 1;
+            parse.admit_next();
         }
         let choices = &self.choices[parse.allowed().checked_sub(1)?];
         parse.apply(self.moves[self.scorer.best(parse.slots(), choices, recent)])

@@ -122,7 +122,7 @@ label_set! {
     /// How a token depends on its head, in ClearNLP's scheme: a copula heads its clause and a
     /// preposition heads its object.
     Dep {
-        Root "ROOT" "Head of a sentence.",
+        Root "ROOT" "Head of a sentence, unless that is whitespace.",
         Acl "acl" "Clause that modifies a noun: a moon *found* in 1877.",
         Acomp "acomp" "Adjective that completes a verb: is *red*.",
         Advcl "advcl" "Adverbial clause.",

@@ -272,7 +272,8 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_parse() {
         let folder = Folder::open(&default_model()).unwrap();
-        let texts: Vec<String> = serde_json::from_str(include_str!("../tests/data/texts.json")).unwrap();
+        let texts: Vec<String> =
+            serde_json::from_str(include_str!("../tests/data/texts.json")).unwrap();
         let text = texts.join(" ");
         let parse = |cpu| Pipeline::load(&folder, cpu).unwrap().run(&[&text], true);
         let expected = parse(Cpu::best());

@@ -6,7 +6,11 @@ use crate::{PARSER, texts};
 
 fn conllu(text: &str, id: &str) -> String {
     let mut out = Vec::new();
-    PARSER.parse(text).unwrap().write_conllu(&mut out, id).unwrap();
+    PARSER
+        .parse(text)
+        .unwrap()
+        .write_conllu(&mut out, id)
+        .unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -39,19 +43,30 @@ fn conllu_sentences_are_single_trees_without_whitespace() {
         assert_eq!(heads.iter().filter(|&&head| head == 0).count(), 1);
         for (row, number) in rows.iter().zip(1..) {
             assert_eq!((row.len(), row[0].parse()), (10, Ok(number)));
-            let up = std::iter::successors(Some(number), |&word: &usize| Some(heads[word.checked_sub(1)?]));
+            let up = std::iter::successors(Some(number), |&word: &usize| {
+                Some(heads[word.checked_sub(1)?])
+            });
             assert!(up.take(heads.len() + 1).any(|word| word == 0));
             forms.push_str(row[1]);
         }
     }
-    assert_eq!(forms, text.replace(|c: char| c.is_whitespace() || c == '\x1f', ""));
+    assert_eq!(
+        forms,
+        text.replace(|c: char| c.is_whitespace() || c == '\x1f', "")
+    );
 }
 
 #[test]
 fn json_counts_in_bytes() {
     let doc = json!(PARSER.parse("Cafés opened in Paris.").unwrap());
-    assert_eq!(doc["sentences"], json!([{"start": 0, "end": 23, "root": 1}]));
+    assert_eq!(
+        doc["sentences"],
+        json!([{"start": 0, "end": 23, "root": 1}])
+    );
     assert_eq!(doc["tokens"][3]["head"], 2);
     let last_entity = doc["entities"].as_array().unwrap().last().unwrap();
-    assert_eq!(*last_entity, json!({"text": "Paris", "start": 17, "end": 22, "kind": "GPE"}));
+    assert_eq!(
+        *last_entity,
+        json!({"text": "Paris", "start": 17, "end": 22, "kind": "GPE"})
+    );
 }

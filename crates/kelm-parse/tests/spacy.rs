@@ -7,7 +7,11 @@ use crate::{PARSER, texts};
 
 fn reference_line(token: Token) -> String {
     let entity = token.entity_span().map_or("O".into(), |entity| {
-        let place = if entity.token_range().start == token.index() { 'B' } else { 'I' };
+        let place = if entity.token_range().start == token.index() {
+            'B'
+        } else {
+            'I'
+        };
         format!("{place}-{}", entity.kind())
     });
     format!(
@@ -43,6 +47,9 @@ fn awkward_words_split_as_in_spacy() {
     let splits: Vec<_> = include_str!("data/splits.txt").lines().collect();
     assert_eq!(words.len(), splits.len());
     for (doc, expected) in PARSER.parse_all(&words).unwrap().iter().zip(splits) {
-        assert_eq!(doc.tokens().map(Token::text).collect::<Vec<_>>().join(" "), expected);
+        assert_eq!(
+            doc.tokens().map(Token::text).collect::<Vec<_>>().join(" "),
+            expected
+        );
     }
 }

@@ -17,9 +17,18 @@ fn assert_well_formed(doc: &Doc, text: &str) {
         assert!(token.children().map(Token::index).is_sorted());
         let left = token.children().map(|child| child.left_edge().index());
         let right = token.children().map(|child| child.right_edge().index());
-        assert_eq!(token.left_edge().index(), left.fold(token.index(), usize::min));
-        assert_eq!(token.right_edge().index(), right.fold(token.index(), usize::max));
-        assert_eq!(token.entity(), token.entity_span().map(|entity| entity.kind()));
+        assert_eq!(
+            token.left_edge().index(),
+            left.fold(token.index(), usize::min)
+        );
+        assert_eq!(
+            token.right_edge().index(),
+            right.fold(token.index(), usize::max)
+        );
+        assert_eq!(
+            token.entity(),
+            token.entity_span().map(|entity| entity.kind())
+        );
         done = token.range().end;
     }
     assert!(matches!(&text[done..], "" | " "));
@@ -36,7 +45,11 @@ fn assert_well_formed(doc: &Doc, text: &str) {
             reached += 1;
         }
         assert_eq!(reached, tokens.len());
-        assert!(sentence.entities().all(|entity| entity.token_range().end <= tokens.end));
+        assert!(
+            sentence
+                .entities()
+                .all(|entity| entity.token_range().end <= tokens.end)
+        );
         entities += sentence.entities().count();
     }
     assert_eq!((next, entities), (doc.len(), doc.entities().len()));
@@ -76,7 +89,21 @@ fn empty_text_has_no_tokens_or_sentences() {
 
 #[test]
 fn endless_sentences_and_words_are_parsed() {
-    let units = ["a", "(", ".", "a-", "a@b.", "é", " ", "\n ", "of the moon ", "Mars, ", "New York ", "very ", "he said that "];
+    let units = [
+        "a",
+        "(",
+        ".",
+        "a-",
+        "a@b.",
+        "é",
+        " ",
+        "\n ",
+        "of the moon ",
+        "Mars, ",
+        "New York ",
+        "very ",
+        "he said that ",
+    ];
     for unit in units {
         let text = unit.repeat(20_000);
         assert_well_formed(&PARSER.parse(&text).unwrap(), &text);
@@ -84,12 +111,32 @@ fn endless_sentences_and_words_are_parsed() {
 }
 
 #[test]
+fn a_sentence_that_never_ends_is_cut() {
+    let doc = PARSER.parse(&"(".repeat(25_000)).unwrap();
+    let longest = doc
+        .sentences()
+        .map(|sentence| sentence.tokens().len())
+        .max();
+    assert_eq!(longest, Some(10_000));
+}
+
+#[test]
 fn batches_and_threads_do_not_change_the_result() {
     let mut texts = texts();
     texts.insert(3, texts.join("\n").repeat(12));
-    let on_threads = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let on_threads = |threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+    };
     let fresh = Parser::english().unwrap();
-    let alone: Vec<_> = on_threads(1).install(|| texts.iter().map(|text| fresh.parse(text).unwrap()).collect());
+    let alone: Vec<_> = on_threads(1).install(|| {
+        texts
+            .iter()
+            .map(|text| fresh.parse(text).unwrap())
+            .collect()
+    });
     for threads in [1, 2, 5] {
         assert!(on_threads(threads).install(|| PARSER.parse_all(&texts).unwrap()) == alone);
     }
@@ -109,6 +156,12 @@ fn turning_entities_off_changes_nothing_else() {
 #[test]
 fn text_over_the_limit_is_refused() {
     let text = "a".repeat(Parser::MAX_TEXT_BYTES + 1);
-    assert!(matches!(PARSER.parse(&text), Err(Error::TextTooLong { .. })));
-    assert!(matches!(PARSER.parse_all(&["Io", &text]), Err(Error::TextTooLong { .. })));
+    assert!(matches!(
+        PARSER.parse(&text),
+        Err(Error::TextTooLong { .. })
+    ));
+    assert!(matches!(
+        PARSER.parse_all(&["Io", &text]),
+        Err(Error::TextTooLong { .. })
+    ));
 }

@@ -152,12 +152,12 @@ impl Kernel for Apply<'_> {
                 }
                 for (tile, best) in best.iter_mut().enumerate() {
                     let mut most = [simd.splat_f32s(f32::NEG_INFINITY); TILE];
-                    for piece in 0..PIECES {
+                    for (piece, bias) in layer.bias.iter().enumerate() {
                         let mut values = [simd.splat_f32s(0.0); POINTS];
                         for point in 0..POINTS {
                             values[point] = products[point][tile][piece];
                         }
-                        let values = to_rows(simd, values, vectors::<S>(&layer.bias[piece])[part]);
+                        let values = to_rows(simd, values, vectors::<S>(bias)[part]);
                         for row in 0..TILE {
                             most[row] = simd.max_f32s(most[row], values[row]);
                         }

@@ -111,12 +111,8 @@ impl Tokenizer {
             let text = text.text()?;
             exceptions.insert(text.into(), tokenizer.read_parts(text, tokens)?);
             tokenizer.note_broken(text);
+            tokenizer.longest_exception = tokenizer.longest_exception.max(text.len());
         }
-        tokenizer.longest_exception = exceptions
-            .keys()
-            .map(|text: &Box<str>| text.len())
-            .max()
-            .unwrap_or(0);
         Ok(Self {
             exceptions,
             ..tokenizer
