@@ -4,6 +4,7 @@ mod answers;
 mod classification;
 mod correlation;
 mod error;
+pub mod extraction;
 mod input;
 mod interval;
 mod paired;
@@ -32,6 +33,6 @@ pub use scorer::{Case, Evidence, Score, Scorer};
 pub use support::{
     DEFAULT_ENTAILMENT_MODEL, HallucinationIndex, IndexForms, IndexTerms, Mismatch, MismatchKind,
     SentenceSupport, Signals, Similarity, SourceSentence, Support, SupportScorer, Verdict,
-    is_refusal, split_sentences,
+    is_refusal, split_sentences, text,
 };
 pub use vectors::{cosine, dot_product, euclidean_distance};

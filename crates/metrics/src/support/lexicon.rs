@@ -1,6 +1,7 @@
 //! The closed classes of English that the checks rely on. All input is in lower case.
 
-pub(super) fn is_function_word(word: &str) -> bool {
+/// Whether an English word, in lower case, has a job in grammar and no meaning of its own.
+pub fn is_function_word(word: &str) -> bool {
     matches!(
         word,
         "a" | "an"

@@ -1,15 +1,15 @@
 //! Checks each sentence of an answer against the source sentences that bear on it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use kelm_io::Progress;
 use kelm_lm::{Pair, PairClassifier};
 use rayon::prelude::*;
 
-use super::entailment::{Entailment, Judgement};
+use super::entailment::Entailment;
 use super::mismatch::Comparison;
 use super::source::{Sentence, Sources, sentences_of};
-use super::words::plain;
+use super::citations::without_citations;
 use super::{SentenceSupport, Signals, SourceSentence, Support, Verdict, is_refusal};
 use crate::{Case, Evidence, Result, Score, Scorer};
 
@@ -34,8 +34,26 @@ const MISMATCH_FACTOR: f64 = 0.25;
 /// ```
 #[derive(Clone, Default)]
 pub struct SupportScorer {
-    entailment: Option<Entailment>,
+    model: Option<Arc<OnDemand>>,
     progress: Progress,
+}
+
+type Loader = dyn Fn() -> kelm_lm::Result<Arc<dyn PairClassifier>> + Send + Sync;
+
+struct OnDemand {
+    load: Box<Loader>,
+    loaded: OnceLock<Entailment>,
+}
+
+impl OnDemand {
+    fn get(&self) -> Result<&Entailment> {
+        if let Some(loaded) = self.loaded.get() {
+            return Ok(loaded);
+        }
+        // No lock is held while loading, which may itself wait for the thread pool.
+        let loaded = Entailment::new((self.load)()?)?;
+        Ok(self.loaded.get_or_init(|| loaded))
+    }
 }
 
 /// A sentence of an answer on its way to a verdict.
@@ -44,8 +62,8 @@ struct Claim {
     /// It repeats a whole source sentence, so there is nothing to judge.
     quoted: bool,
     hypothesis: String,
-    /// What the model reads: the closest sentence, then if need be several together.
-    premises: [Option<String>; 2],
+    /// The closest source sentence, then that with one more, and so on.
+    premises: Vec<String>,
 }
 
 impl SupportScorer {
@@ -56,10 +74,14 @@ impl SupportScorer {
 
     /// A scorer with an entailment model, one of whose labels must be "entailment".
     pub fn new(model: Arc<dyn PairClassifier>) -> Result<Self> {
-        Ok(Self {
-            entailment: Some(Entailment::new(model)?),
-            ..Self::default()
-        })
+        Entailment::new(Arc::clone(&model))?;
+        Ok(Self::on_demand(move || Ok(Arc::clone(&model))))
+    }
+
+    /// A scorer that calls `load` when it first needs its model. Quotations need none.
+    pub fn on_demand(load: impl Fn() -> kelm_lm::Result<Arc<dyn PairClassifier>> + Send + Sync + 'static) -> Self {
+        let model = OnDemand { load: Box::new(load), loaded: OnceLock::new() };
+        Self { model: Some(Arc::new(model)), ..Self::default() }
     }
 
     /// A scorer with [`DEFAULT_ENTAILMENT_MODEL`](crate::DEFAULT_ENTAILMENT_MODEL), which is
@@ -106,10 +128,10 @@ impl SupportScorer {
             let mut answers: Vec<Vec<Claim>> = batch
                 .par_iter()
                 .map(&parts)
-                .map(analyse)
-                .collect::<Result<_>>()?;
-            if let Some(entailment) = &self.entailment {
-                consult(entailment, answers.iter_mut().flatten().collect())?;
+                .map(analyse).collect();
+            let open: Vec<&mut Claim> = answers.iter_mut().flatten().filter(|claim| !claim.premises.is_empty()).collect();
+            if let Some(model) = self.model.as_ref().filter(|_| !open.is_empty()) {
+                consult(model.get()?, open)?;
             }
             checked.extend(answers.into_iter().zip(batch).map(|(claims, item)| {
                 let sentences: Vec<SentenceSupport> =
@@ -129,34 +151,26 @@ impl SupportScorer {
         Ok(checked)
     }
 
-    fn claims(&self, sources: &Sources<'_>, answer: &str) -> Result<Vec<Claim>> {
+    fn claims(&self, sources: &Sources<'_>, answer: &str) -> Vec<Claim> {
         sentences_of(0, answer)
             .par_iter()
             .map(|claim| self.claim(sources, claim))
             .collect()
     }
 
-    fn claim(&self, sources: &Sources<'_>, claim: &Sentence<'_>) -> Result<Claim> {
-        let hypothesis = plain(claim.text());
+    fn claim(&self, sources: &Sources<'_>, claim: &Sentence<'_>) -> Claim {
+        let hypothesis = without_citations(claim.text());
         let mut candidates = sources.candidates(claim);
         let quote = candidates
             .iter()
-            .position(|&index| plain(sources.sentences[index].text()) == hypothesis);
+            .position(|&index| without_citations(sources.sentences[index].text()) == hypothesis);
         if let Some(rank) = quote {
             candidates[..=rank].rotate_right(1);
         }
         let cover = sources.cover(claim, &candidates);
-        let mut premises = [None, None];
-        if let Some(entailment) = self.entailment.as_ref().filter(|_| quote.is_none()) {
-            for count in (1..=cover.len()).rev() {
-                let slot = &mut premises[usize::from(count > 1)];
-                let premise = sources.premise(&cover[..count]);
-                if slot.is_none() && entailment.fits(&premise, &hypothesis)? {
-                    *slot = Some(premise);
-                }
-            }
-        }
-        let by_order = premises[0].is_none();
+        let by_order = self.model.is_none();
+        let readings = if by_order || quote.is_some() { 0 } else { cover.len() };
+        let premises = (1..=readings).map(|count| sources.premise(&cover[..count])).collect();
         let mismatches = cover.first().filter(|_| quote.is_none()).map(|&closest| {
             Comparison {
                 claim,
@@ -184,45 +198,28 @@ impl SupportScorer {
             mismatches: mismatches.unwrap_or_default(),
             signals: Signals::lexical(claim, sources, &candidates),
         };
-        Ok(Claim {
-            checked,
-            quoted: quote.is_some(),
-            hypothesis,
-            premises,
-        })
+        Claim { checked, quoted: quote.is_some(), hypothesis, premises }
     }
 }
 
 /// Models trained on single sentences lose their way in longer premises, so each claim keeps the
 /// reading that favours it most.
 fn consult(entailment: &Entailment, mut claims: Vec<&mut Claim>) -> Result<()> {
-    for round in 0..2 {
-        claims.retain(|claim| {
-            claim.premises[round].is_some()
-                && claim.checked.signals.entailment.is_none_or(|p| p < SURE)
-        });
-        let pairs = claims.iter().filter_map(|claim| {
-            Some(Pair::new(
-                claim.premises[round].as_ref()?,
-                &claim.hypothesis,
-            ))
-        });
-        let judgements = entailment.judge(&pairs.collect::<Vec<_>>())?;
-        for (
-            claim,
-            Judgement {
-                entailment,
-                contradiction,
-            },
-        ) in claims.iter_mut().zip(judgements)
+    for claim in &mut claims {
+        while let Some(longest) = claim.premises.last()
+            && !entailment.fits(longest, &claim.hypothesis)?
         {
+            claim.premises.pop();
+        }
+    }
+    for round in 0..2 {
+        claims.retain(|claim| claim.premises.len() > round && claim.checked.signals.entailment.is_none_or(|p| p < SURE));
+        let pairs = claims.iter().map(|claim| Pair::new(&claim.premises[round * (claim.premises.len() - 1)], &claim.hypothesis));
+        let judgements = entailment.judge(&pairs.collect::<Vec<_>>())?;
+        for (claim, judgement) in claims.iter_mut().zip(judgements) {
             let signals = &mut claim.checked.signals;
-            signals.entailment = Some(
-                signals
-                    .entailment
-                    .map_or(entailment, |earlier| earlier.max(entailment)),
-            );
-            signals.contradiction.get_or_insert(contradiction);
+            signals.entailment = Some(signals.entailment.unwrap_or_default().max(judgement.entailment));
+            signals.contradiction.get_or_insert(judgement.contradiction);
         }
     }
     Ok(())
@@ -266,7 +263,7 @@ impl Claim {
 
 impl Scorer for SupportScorer {
     fn name(&self) -> &str {
-        if self.entailment.is_some() {
+        if self.model.is_some() {
             "support"
         } else {
             "support (lexical)"

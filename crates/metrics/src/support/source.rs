@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::citations::{leading_marks, without_citations};
 use super::lexicon;
 use super::sentences::split_sentences;
-use super::words::{Word, plain, words};
+use super::words::{Word, words};
 
 /// Text without sentence ends is cut after so many words, to fit a model and to be of use as evidence.
 const MAX_SENTENCE_WORDS: usize = 150;
@@ -52,7 +53,7 @@ pub(super) fn sentences_of(source: usize, whole: &str) -> Vec<Sentence<'_>> {
     let mut sentences: Vec<Sentence<'_>> = Vec::new();
     for mut range in split_sentences(whole) {
         // In "It is. [1] So is this." the mark belongs to the first sentence.
-        let marks = super::words::leading_citations(&whole[range.clone()]);
+        let marks = leading_marks(&whole[range.clone()]);
         if let Some(last) = sentences.last_mut().filter(|_| marks > 0) {
             last.range.end = range.start + marks;
             range.start = range.end - whole[last.range.end..range.end].trim_start().len();
@@ -222,7 +223,7 @@ impl<'a> Sources<'a> {
         ordered.sort_unstable();
         ordered
             .iter()
-            .map(|&index| plain(self.sentences[index].text()))
+            .map(|&index| without_citations(self.sentences[index].text()))
             .collect::<Vec<_>>()
             .join(" ")
     }

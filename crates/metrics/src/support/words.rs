@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use frostem::{Algorithm, Stemmer};
 
+use super::citations::mark_length;
 use super::lexicon;
 use super::numbers::read_number;
 
@@ -61,7 +62,7 @@ pub(super) fn words(text: &str, sentence: Range<usize>) -> Vec<Word> {
                 let (key, kind) = classify(&rest[..length], words.last(), stemmer);
                 (length, key, kind)
             } else {
-                at += citation_length(rest).unwrap_or(first.len_utf8());
+                at += mark_length(rest).unwrap_or(first.len_utf8());
                 opens |= ":\"“‘`|".contains(first);
                 after_pause |= ",;:()—–|".contains(first);
                 continue;
@@ -129,44 +130,7 @@ fn classify(written: &str, previous: Option<&Word>, stemmer: Stemmer) -> (String
     )
 }
 
-/// The length of a mark such as `[2]` or `[1, 3]` at the start of `text`.
-fn citation_length(text: &str) -> Option<usize> {
-    let inner = text.strip_prefix('[')?;
-    let length = inner.find(|c: char| !c.is_ascii_digit() && !", ".contains(c))?;
-    let short = inner[..length]
-        .split(',')
-        .all(|number| (1..=2).contains(&number.trim().len()));
-    (short && inner[length..].starts_with(']')).then_some(length + 2)
-}
-
-/// `text` on one line, without citation marks or Markdown's bold type.
-pub(super) fn plain(text: &str) -> String {
-    let mut kept = String::new();
-    let mut rest = text;
-    while let Some(at) = rest.find('[') {
-        let mark = citation_length(&rest[at..]);
-        kept.push_str(if mark.is_some() {
-            rest[..at].trim_end()
-        } else {
-            &rest[..=at]
-        });
-        rest = &rest[at + mark.unwrap_or(1)..];
-    }
-    kept.push_str(rest);
-    kept.replace("**", "")
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// The length of the citation marks that open `text`.
-pub(super) fn leading_citations(text: &str) -> usize {
-    let mut length = 0;
-    loop {
-        let rest = text[length..].trim_start();
-        match citation_length(rest) {
-            Some(mark) => length = text.len() - rest.len() + mark,
-            None => return length,
-        }
-    }
+/// Whether `text` holds a number, in digits or in words.
+pub fn has_number(text: &str) -> bool {
+    words(text, 0..text.len()).iter().any(|word| word.number().is_some())
 }
