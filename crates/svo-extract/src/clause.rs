@@ -3,10 +3,14 @@
 use kelm_parse::{Dep, Tag};
 
 use crate::noun::{self, Noun};
+use crate::statement::Statement;
 use crate::tree::{Implied, Tree};
 use crate::word::Word;
 use crate::wording::{Wording, phrase_of};
 use crate::{Construction, lexicon, list, stance};
+
+/// The most facts of one clause, beyond which lists that multiply each other are not split.
+pub(crate) const MAX_FACTS: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Clause<'t> {
@@ -83,22 +87,34 @@ impl<'t> Clause<'t> {
                     Some(_) => above.find_map(&clause_at)?,
                     None => clause_at(governor)?,
                 };
-                Some(earlier.continued(verb))
+                let mut clause = earlier.continued(verb);
+                if earlier.verb != governor {
+                    clause.confidence *= 0.75;
+                }
+                Some(clause)
             }
             Dep::Acl | Dep::Relcl if is_participle || verb.tensed().is_some() => {
                 let (subjects, confidence) = referents(verb, &clause_at);
+                // After a comma, "-ing" may as well tell of the subject or the whole event.
+                let is_loose =
+                    verb.is_set_off() && (verb.tag() == Tag::VBG || governor.follows_head());
+                let trust = if is_loose || verb.has(Dep::Mark) {
+                    0.72
+                } else {
+                    0.9
+                };
                 Some(Self::new(
                     verb,
                     subjects,
                     Construction::Participle,
-                    confidence * 0.9,
+                    confidence * trust,
                 ))
             }
             Dep::Advcl if is_participle => {
                 let main = clause_at(governor)?;
                 // After a comma, "-ing" often tells what the whole event does, not its subject.
                 let confidence = match (verb.follows_head(), verb.tag()) {
-                    (false, _) => 0.8,
+                    (false, _) => 0.68,
                     (true, Tag::VBG) => 0.6,
                     (true, _) => 0.55,
                 };
@@ -131,19 +147,26 @@ impl<'t> Clause<'t> {
             _ if verb.tensed().is_none() && first.tensed().is_none() => {
                 (Construction::Participle, 0.5)
             }
+            Dep::Ccomp if !first.has(Dep::Mark) && !stance::reports(first.head()) => {
+                (Construction::Subordinate, 0.68)
+            }
             Dep::Ccomp | Dep::Advcl => (Construction::Subordinate, 0.9),
             _ => (Construction::Subordinate, 0.8),
         };
-        let mut clause = Self::new(verb, list::distribute(subject), construction, confidence);
+        let subjects = list::distribute(subject)
+            .into_iter()
+            .map(Noun::by_name)
+            .collect();
+        let mut clause = Self::new(verb, subjects, construction, confidence);
         if let Some(relative) = noun::relative_clause(subject) {
             let (subjects, trust) = referents(relative, clause_at);
             clause.subjects = subjects;
             clause.confidence *= trust;
         } else if verb.dep() == Dep::Relcl {
             clause.fill_gap();
-        } else if verb
-            .dependents()
-            .any(|word| word.is_wh() && !word.is(&["when", "where", "whenever"]))
+        } else if verb.dependents().map(Word::first).any(|word| {
+            word.index < verb.index && word.is_wh() && !word.is(&["when", "where", "whenever"])
+        }) && first.dep() != Dep::Relcl
         {
             // "what the probe found", "how stars form"
             clause.confidence *= 0.3;
@@ -199,8 +222,10 @@ impl<'t> Clause<'t> {
         };
         let is_untensed =
             verb.tag() == earlier.tag() && !matches!(verb.tag(), Tag::VBD | Tag::VBZ | Tag::VBP);
-        let is_passive_too =
-            verb.tag() == Tag::VBD && earlier.has(Dep::Auxpass) && verb.has(Dep::Agent);
+        let is_passive_too = earlier.has(Dep::Auxpass)
+            && (verb.tag() == Tag::VBN
+                || verb.has(Dep::Agent)
+                || (verb.tag() == Tag::VBD && earlier.has_word(&["be"])));
         let is_active = verb.tag() == Tag::VBN && verb.has(Dep::Dobj);
         let own = verb.dependents().find(|word| word.is_auxiliary());
         if (own.is_none() && (is_untensed || is_passive_too))
@@ -226,6 +251,18 @@ impl<'t> Clause<'t> {
                     .filter(|word| word.is_denial() || word.lower() == "neither"),
             );
         }
+        // "was cut and washed" may be passive twice; "are red and found" has lost a verb.
+        let is_unclear = earlier.has(Dep::Auxpass)
+            && verb.tag() == Tag::VBD
+            && !verb.has(Dep::Dobj)
+            && !stance::is_past(earlier);
+        let lacks_tense = verb.tensed().is_none() && self.construction != Construction::Participle;
+        if clause.shared.is_empty()
+            && own.is_none()
+            && (is_unclear || lacks_tense || (verb.has(Dep::Agent) && earlier.tensed().is_some()))
+        {
+            clause.confidence *= 0.7;
+        }
         let fronted = earlier
             .dependents()
             .filter(|&word| !word.follows_head() && crate::qualifier::limits(word));
@@ -243,6 +280,33 @@ impl<'t> Clause<'t> {
             Construction::Participle,
             self.confidence * confidence,
         )
+    }
+
+    /// Its subjects, or their list as a whole if that many objects would make too many facts.
+    pub fn subjects_for(&self, objects: usize) -> Vec<Noun<'t>> {
+        match self.subjects[..] {
+            [first, _, ..] if self.subjects.len() * objects > MAX_FACTS => {
+                vec![Noun::whole_list(first.head)]
+            }
+            _ => self.subjects.clone(),
+        }
+    }
+
+    /// One of its statements.
+    pub fn statement(
+        &self,
+        subject: Noun<'t>,
+        relation: Wording<'t>,
+        object: Noun<'t>,
+        left_over: Wording<'t>,
+    ) -> Statement<'t> {
+        Statement {
+            left_over,
+            frames: self.frames.clone(),
+            construction: self.construction,
+            confidence: self.confidence,
+            ..Statement::new(subject, relation, object, self.verb)
+        }
     }
 
     /// The verb group, with the auxiliaries it shares.
@@ -279,8 +343,8 @@ fn referents<'t: 'c, 'c>(
     let narrows = noun::is_restrictive(modifier) && !described.key_word().is_name();
     // After "A of B", the parser has to guess which noun is meant.
     let is_ambiguous = noun.dep() == Dep::Pobj && governor.head().is_noun();
-    let confidence = match (narrows, is_ambiguous) {
-        (true, _) => 0.7,
+    let confidence = match (narrows || lexicon::is_quantity(noun), is_ambiguous) {
+        (true, _) => 0.69,
         (false, true) => 0.72,
         (false, false) => 0.92,
     };
@@ -321,7 +385,12 @@ pub(crate) fn verb_group(verb: Word<'_>) -> Wording<'_> {
             && !child.is_wh()
             && !lexicon::is_connective(child.lower())
             && !is_emphasis;
-        if child.is_auxiliary() || child.dep() == Dep::Prt || child.is(&["neither"]) {
+        // The "to" of "is referred to as".
+        let is_stranded = child.dep() == Dep::Prep
+            && child.previous() == Some(verb)
+            && child.dependents().next().is_none();
+        if child.is_auxiliary() || child.dep() == Dep::Prt || is_stranded || child.is(&["neither"])
+        {
             words.push(child);
         } else if child.is_denial() || (is_plain_adverb && is_inside) {
             words.extend(phrase_of(child, |_| true));
@@ -329,6 +398,15 @@ pub(crate) fn verb_group(verb: Word<'_>) -> Wording<'_> {
     }
     words.sort_by_key(|word| word.index);
     words
+}
+
+/// The verb group of an infinitive or participle, with the "to" that its list shares.
+pub(crate) fn open_verb_group(verb: Word<'_>) -> Wording<'_> {
+    let to = verb
+        .list_head()
+        .dependents()
+        .find(|word| word.tag() == Tag::TO && !verb.is_infinitive());
+    to.into_iter().chain(verb_group(verb)).collect()
 }
 
 /// Whether a verb's dependent can be the object of a triple.
@@ -349,7 +427,11 @@ pub(crate) fn complement_holder(verb: Word<'_>) -> Word<'_> {
         let is_adjacent = verb
             .until(next)
             .all(|word| word.is_punctuation() || word.dep() == Dep::Cc);
-        is_bare && is_adjacent && next.is_verb()
+        // "slows and becomes turbulent" shares nothing.
+        let takes_object = next.has(Dep::Dobj)
+            || next.has(Dep::Conj)
+            || (next.tag() == Tag::VBN && verb.tag() == Tag::VBN);
+        is_bare && is_adjacent && next.is_verb() && takes_object
     });
     partner.map_or(verb, complement_holder)
 }

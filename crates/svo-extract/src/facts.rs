@@ -5,15 +5,12 @@
 
 use kelm_parse::{Dep, Tag};
 
-use crate::clause::{self, Clause};
+use crate::clause::{self, Clause, MAX_FACTS};
 use crate::noun::{self, Noun, Reach};
 use crate::statement::Statement;
 use crate::word::Word;
 use crate::wording::Wording;
 use crate::{ArgumentKind, lexicon, list, preposition, qualifier, stance};
-
-/// The most facts of one clause, beyond which lists that multiply each other are not split.
-const MAX_FACTS: usize = 256;
 
 /// The longest relation, in words.
 const MAX_RELATION: usize = 16;
@@ -70,25 +67,20 @@ pub(crate) fn facts<'t>(clause: &Clause<'t>, floor: f32) -> Vec<Statement<'t>> {
         walk.verb(start, clause.verb, clause.gap);
         walk
     };
-    let mut subjects = clause.subjects.clone();
+
     let mut done = walk(true);
     if done.budget == 0 || done.ends.len() > MAX_FACTS {
         done = walk(false);
     }
-    if subjects.len() * done.ends.len() > MAX_FACTS {
-        subjects = vec![Noun::whole_list(subjects[0].head)];
-    }
+    let subjects = clause.subjects_for(done.ends.len());
     let mut statements = Vec::new();
     for (path, object) in done.ends {
         let mut used = path.words.clone();
         used.push(object.head);
         let left_over = qualifier::left_over(path.governors.iter().copied(), &used);
         statements.extend(subjects.iter().map(|&subject| Statement {
-            left_over: left_over.clone(),
-            frames: clause.frames.clone(),
-            construction: clause.construction,
             confidence: path.confidence,
-            ..Statement::new(subject, path.words.clone(), object, clause.verb)
+            ..clause.statement(subject, path.words.clone(), object, left_over.clone())
         }));
     }
     statements
@@ -132,9 +124,11 @@ impl<'t> Walk<'t> {
             .collect();
         let (objects, others): (Vec<_>, Vec<_>) =
             complements.into_iter().partition(|&word| is_object(word));
-        let stranded = holder
-            .dependents()
-            .find(|word| word.dep() == Dep::Prep && word.dependents().next().is_none());
+        let stranded = holder.dependents().find(|word| {
+            word.dep() == Dep::Prep
+                && word.dependents().next().is_none()
+                && !path.words.contains(word)
+        });
 
         // Each stem is the verb with one of its objects, from which the other complements go on.
         let mut stems = Vec::new();
@@ -166,7 +160,8 @@ impl<'t> Walk<'t> {
                 if let Some(anchor) =
                     anchor.filter(|&anchor| anchor != complement && complement.dep() != Dep::Agent)
                 {
-                    path = path.then(noun::qualifier_words(anchor, Reach::Tight), 0.8);
+                    let trust = if anchor.dep() == Dep::Ccomp { 0.5 } else { 0.8 };
+                    path = path.then(noun::qualifier_words(anchor, Reach::Tight), trust);
                 } else if !is_first && complement.dep() != Dep::Agent && objects.is_empty() {
                     path.confidence *= 0.9;
                 }
@@ -188,7 +183,14 @@ impl<'t> Walk<'t> {
                 self.preposition(&path.then([], trust), word);
             }
             Dep::Advmod if word.has(Dep::Prep) => self.preposition(&path.then([], trust), word),
-            Dep::Xcomp => self.open_clause(&path.then([], trust), word),
+            Dep::Xcomp => {
+                let is_adjunct =
+                    word.tag() == Tag::VBG && !lexicon::takes_gerund(word.head().lemma());
+                self.open_clause(
+                    &path.then([], if is_adjunct { 0.68 * trust } else { trust }),
+                    word,
+                );
+            }
             Dep::Advcl if word.is_infinitive() && word.subject().is_none() => {
                 self.open_clause(&path.then([], 0.8 * trust), word);
             }
@@ -214,10 +216,7 @@ impl<'t> Walk<'t> {
             {
                 continue;
             }
-            let to = first
-                .dependents()
-                .find(|word| word.tag() == Tag::TO && !verb.is_infinitive());
-            let words = to.into_iter().chain(clause::verb_group(verb));
+            let words = clause::open_verb_group(verb);
             let before = self.ends.len();
             self.verb(
                 path.then(words, if verb == first { 0.97 } else { 0.8 }),
@@ -322,7 +321,25 @@ impl<'t> Walk<'t> {
             if !noun::is_restrictive(tail) && !noun::gives_examples(tail) {
                 continue;
             }
+            if noun::gives_examples(tail) {
+                // "at places such as Rome" is "at Rome".
+                let examples = tail
+                    .child(&[Dep::Pobj])
+                    .into_iter()
+                    .flat_map(list::distribute);
+                examples.for_each(|example| self.end(path.then([], 0.68), example));
+                continue;
+            }
             let lead = noun.before(tail).words(Reach::Tight);
+            let is_whole = lead.len() == noun.before(tail).words(Reach::Restrictive).len();
+            let path = &path.then(
+                [],
+                if is_whole && !is_split(noun) {
+                    1.0
+                } else {
+                    0.8
+                },
+            );
             let mut path = path.then(
                 lead,
                 if is_halfway {
@@ -372,7 +389,19 @@ fn tail_trust(path: &Path<'_>, noun: Noun<'_>, tail: Word<'_>) -> f32 {
 fn stem<'t>(path: &Path<'t>, object: Noun<'t>) -> Path<'t> {
     let words = object.words(Reach::Tight);
     let drops_limit = object.words(Reach::Restrictive).len() > words.len();
-    path.then(words, if drops_limit { 0.65 } else { 0.9 })
+    path.then(
+        words,
+        if drops_limit || is_split(object) {
+            0.65
+        } else {
+            0.9
+        },
+    )
+}
+
+/// Whether a noun is one member taken out of a list.
+fn is_split(noun: Noun<'_>) -> bool {
+    !noun.is_whole_list && (noun.head.dep() == Dep::Conj || noun.head.has(Dep::Conj))
 }
 
 fn is_object(word: Word<'_>) -> bool {
@@ -392,6 +421,7 @@ fn completes(verb: Word<'_>, first: Word<'_>) -> bool {
         _ if first.is_set_off() => false,
         Dep::Prep => verb.is_be() || !is_setting,
         Dep::Xcomp | Dep::Ccomp => true,
+        Dep::Advmod if first.has(Dep::Prep) => true,
         _ => verb.is_be(),
     }
 }

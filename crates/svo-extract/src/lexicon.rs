@@ -21,12 +21,20 @@ word_class! {
     "similarly" "likewise" "accordingly" "besides" "conversely" "alternatively" "so" "though" "too"
     "anyway" "interestingly" "unfortunately" "fortunately" "finally" "actually" "thereby" "again"
     "subsequently" "both" "either" "rather" "notably" "specifically" "i.e." "e.g." "overall"
+    "surprisingly" "importantly" "curiously" "remarkably" "ironically" "incidentally" "clearly"
+    "obviously" "naturally" "firstly" "secondly" "lastly" "yet"
 }
 
 word_class! {
     /// Nouns that make a connective with their preposition: "in addition", "for example".
     is_connective_noun: "addition" "example" "instance" "fact" "result" "contrast" "turn" "course"
     "particular" "general" "hand" "comparison" "consequence" "short" "words" "meantime" "effect"
+}
+
+word_class! {
+    /// Bare words that make an adverb with their preposition: "in theory", "on average".
+    is_adverbial_noun: "principle" "theory" "practice" "average" "first" "last" "least" "most" "all"
+    "part" "time" "times" "total" "detail" "common" "present" "once" "best" "large" "itself" "now"
 }
 
 word_class! {
@@ -66,7 +74,7 @@ word_class! {
     /// Lemmas of verbs that report something without vouching for it.
     is_supposing: "think" "believe" "suggest" "suspect" "suppose" "assume" "propose" "speculate"
     "hypothesize" "hypothesise" "theorize" "theorise" "postulate" "predict" "expect" "estimate"
-    "hope" "fear" "feel" "indicate" "presume" "conjecture" "imagine" "guess" "doubt" "deny" "rumor"
+    "hope" "fear" "feel" "indicate" "presume" "conjecture" "imagine" "guess" "doubt" "rumor"
     "rumour" "project" "forecast" "posit" "consider" "repute" "worry" "figure"
 }
 
@@ -82,6 +90,26 @@ word_class! {
     /// Words under which a "that" clause is stated as true: "means that", "the fact that".
     is_factive: "mean" "be" "fact" "clear" "true" "evident" "obvious" "certain" "aware" "turn"
     "follow" "happen" "discovery" "surprising" "remarkable" "noteworthy" "imply"
+}
+
+word_class! {
+    /// Lemmas of words that call a "that" clause false.
+    is_falsehood: "deny" "pretend" "false" "untrue" "myth" "misconception" "fallacy" "lie" "refute"
+    "disprove" "impossible" "wish"
+}
+
+word_class! {
+    /// Lemmas of nouns that can be the source of a claim.
+    is_authority: "report" "study" "source" "official" "analyst" "expert" "researcher" "scientist"
+    "theory" "model" "legend" "tradition" "myth" "mythology" "estimate" "survey" "census" "datum" "data"
+    "police" "witness" "spokesman" "document" "record" "author" "hypothesis"
+}
+
+word_class! {
+    /// Lemmas of verbs whose complement may be an "-ing" form: "began building".
+    takes_gerund: "begin" "start" "stop" "finish" "continue" "keep" "cease" "resume" "avoid" "like"
+    "enjoy" "love" "hate" "prefer" "consider" "try" "involve" "include" "require" "mean" "suggest"
+    "propose" "recommend" "admit" "deny" "risk" "quit" "be" "go" "end" "spend" "allow" "forbid"
 }
 
 word_class! {

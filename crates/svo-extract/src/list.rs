@@ -12,7 +12,9 @@ const MAX_MEMBERS: usize = 64;
 /// The things that a subject or complement speaks of, each of which makes a fact of its own.
 pub(crate) fn distribute(head: Word<'_>) -> Vec<Noun<'_>> {
     let members = head.members();
-    if members.len() > MAX_MEMBERS || (members.len() > 1 && holds_together(&members)) {
+    if members.len() > MAX_MEMBERS
+        || (members.len() > 1 && (holds_together(&members) || is_open_choice(&members)))
+    {
         return vec![Noun::whole_list(head)];
     }
     let mut nouns = Vec::with_capacity(members.len());
@@ -21,14 +23,17 @@ pub(crate) fn distribute(head: Word<'_>) -> Vec<Noun<'_>> {
             && member.is_verb()
             && member.tensed().is_some()
             && !noun::is_clause(head);
-        if is_stray_clause || member.is(&["etc", "etc.", "so", "vice-versa", "versa"]) {
+        if is_stray_clause
+            || (member != head && member.is_bracketed())
+            || member.is(&["etc", "etc.", "so", "vice-versa", "versa"])
+        {
             continue;
         }
         let noun = match noun::relative_clause(member) {
             Some(clause) => noun::described(clause),
             None => Noun::new(member),
         };
-        match listed_adjectives(member) {
+        match listed_adjectives(member).filter(|_| !is_subject(head)) {
             Some(adjectives) => nouns.extend(adjectives.into_iter().map(|adjective| Noun {
                 adjective: Some(adjective),
                 ..noun
@@ -47,24 +52,44 @@ fn listed_adjectives(noun: Word<'_>) -> Option<Vec<Word<'_>>> {
             && child.has(Dep::Conj)
     };
     let adjectives = noun.dependents().find(is_listed)?.members();
-    let is_joined = adjectives
-        .iter()
-        .any(|adjective| adjective.has_word(&["and", "or"]));
-    let is_countable = noun.is_common_noun() && !noun.has(Dep::Nummod);
+    let is_joined = adjectives.iter().any(|adjective| {
+        adjective.has_word(&["and"]) || (adjective.has_word(&["or"]) && noun.has_word(&["no"]))
+    });
+    let is_countable = noun.is_common_noun()
+        && !noun.has(Dep::Nummod)
+        && (noun.is_plural() || noun.dependents().all(|word| word.dep() != Dep::Det))
+        && adjectives
+            .iter()
+            .all(|adjective| !adjective.is(&["more", "less"]));
     (is_joined && is_countable && adjectives.len() <= 8).then_some(adjectives)
+}
+
+fn is_subject(word: Word<'_>) -> bool {
+    matches!(word.dep(), Dep::Nsubj | Dep::Nsubjpass)
 }
 
 fn holds_together(members: &[Word<'_>]) -> bool {
     let (first, last) = (members[0], members[members.len() - 1]);
     let governor = first.head();
     let is_collective = |word: Word<'_>| lexicon::is_collective(word.lemma());
-    let is_subject = matches!(first.dep(), Dep::Nsubj | Dep::Nsubjpass);
-    let is_joint = if is_subject {
+    // "consists mainly of A and B"
+    let is_exhaustive = |verb: Word<'_>| {
+        verb.has_word(&[
+            "mainly",
+            "mostly",
+            "primarily",
+            "largely",
+            "entirely",
+            "chiefly",
+            "only",
+        ])
+    };
+    let is_joint = if is_subject(first) {
         let has_partner = governor.has(Dep::Dobj) || governor.has_word(&["with", "from"]);
         let is_reciprocal = |word: Word<'_>| is_collective(word) && !word.has(Dep::Prep);
         let is_plural_role = governor
             .child(&[Dep::Attr])
-            .is_some_and(|role| role.has(Dep::Nummod));
+            .is_some_and(|role| role.has(Dep::Nummod) || (role.is_plural() && role.has(Dep::Det)));
         (is_collective(governor) && !has_partner)
             || governor.dependents().any(|word| {
                 word != first && !word.is_noun() && word.dep() != Dep::Prep && is_reciprocal(word)
@@ -73,7 +98,8 @@ fn holds_together(members: &[Word<'_>]) -> bool {
     } else {
         governor.is(&["between"])
             || (first.dep() == Dep::Dobj && is_collective(governor) && governor.lemma() != "share")
-            || (governor.lower() == "of" && is_collective(governor.head()))
+            || (governor.lower() == "of"
+                && (is_collective(governor.head()) || is_exhaustive(governor.head())))
             || first
                 .ancestors()
                 .take(2)
@@ -82,7 +108,38 @@ fn holds_together(members: &[Word<'_>]) -> bool {
     // "Smith & Sons", "five or six", "a day or more"
     let is_one_name = members.iter().any(|member| member.has_word(&["&"])) && members.len() == 2;
     let is_estimate = last.is(&["more", "less", "so", "fewer", "later", "earlier", "older"]);
-    is_joint || is_one_name || is_estimate
+    // "Greek, Roman and Chinese observers": the parser took adjectives for nouns.
+    let shares_noun = last.is_common_noun()
+        && last.previous().is_some_and(|before| {
+            before.head() == last && (before.is_capitalised() || first.is_adjective())
+        })
+        && !last.has(Dep::Det)
+        && (first.is_name() || first.is_adjective());
+    let is_plural_subject = first.dep() == Dep::Attr
+        && !first.is_plural()
+        && governor.subject().is_some_and(Word::is_plural);
+    is_joint || is_one_name || is_estimate || shares_noun || is_plural_subject
+}
+
+/// "is A or B" says neither, while "is not A or B" and "can be A or B" say both.
+fn is_open_choice(members: &[Word<'_>]) -> bool {
+    let first = members[0];
+    let is_or = |word: Word<'_>| word.lower() == "or" && !word.is_bracketed();
+    let frees = |verb: Word<'_>| {
+        verb.is_denied()
+            || verb.has_word(&["can"])
+            || matches!(
+                verb.lemma(),
+                "call" | "know" | "name" | "term" | "refer" | "include"
+            )
+    };
+    members.iter().any(|member| member.dependents().any(is_or))
+        && !first.has_word(&["no"])
+        && !noun::gives_examples(first.head())
+        && !first
+            .ancestors()
+            .find(|above| above.is_verb())
+            .is_some_and(frees)
 }
 
 /// The conjunction that joins a word to its list, if it is in one.

@@ -13,7 +13,7 @@ use crate::{ArgumentKind, lexicon};
 pub(crate) enum Reach {
     /// None: "a moon".
     Bare,
-    /// Of-phrases, and whatever a superlative needs: "a moon of Mars".
+    /// Of-phrases, and whatever "the" or a superlative needs: "a moon of Mars".
     Tight,
     /// Every restrictive prepositional phrase: "a moon of Mars in a low orbit".
     Phrases,
@@ -63,6 +63,22 @@ impl<'t> Noun<'t> {
         }
     }
 
+    /// The name that commas add to a description: "Titan" for "its largest moon, Titan,".
+    pub fn by_name(self) -> Self {
+        let head = self.head;
+        let is_described = head.tag() == Tag::NN
+            && (head.has_word(&["the"]) || head.has(Dep::Poss))
+            && !head.has(Dep::Conj);
+        let is_name = |name: &Word<'_>| {
+            name.is_name()
+                && !name.has(Dep::Conj)
+                && name.pause_before().is_some_and(|pause| pause.text() == ",")
+        };
+        let name = head.child(&[Dep::Appos]).filter(is_name);
+        name.filter(|_| is_described && self.adjective.is_none())
+            .map_or(self, Self::new)
+    }
+
     /// The word that says best which thing is meant: "Ceres" in "the dwarf planet Ceres".
     pub fn key_word(self) -> Word<'t> {
         let mut names = self
@@ -98,9 +114,11 @@ impl<'t> Noun<'t> {
             let last = members[members.len() - 1];
             let is_shared = |tail: &Word<'_>| {
                 let hangs_on_last = tail.head() == last;
-                let has_own_start = last.first() != last;
+                let has_own_start = last.first() != last
+                    || (members.len() == 2 && head.until(last).any(Word::is_pause));
                 is_tail(*tail)
                     && tail.index > last.index
+                    && !tail.is_set_off()
                     && (!hangs_on_last || (tail.lower() == "of" && !has_own_start))
             };
             tails.extend(
@@ -144,7 +162,9 @@ impl<'t> Noun<'t> {
                 Dep::Case if head.dep() == Dep::Poss => {}
                 _ => match self.adjective.filter(|chosen| chosen.list_head() == child) {
                     Some(chosen) => chosen.gather(words, &|word| !is_list_part(word)),
-                    None => child.gather(words, &keep),
+                    None => child.gather(words, &|word| {
+                        keep(word) && (reach == Reach::All || !is_description(word))
+                    }),
                 },
             }
         }
@@ -152,12 +172,17 @@ impl<'t> Noun<'t> {
             // "no moons or rings", "its moons and rings"
             let shared = head.list_head().dependents().filter(|child| {
                 let is_owner = child.dep() == Dep::Poss && head.first() == head;
-                child.lower() == "no" || (is_owner && head.is_common_noun())
+                child.is(&["no", "any"]) || (is_owner && head.is_common_noun())
             });
             shared.for_each(|child| child.gather(words, &keep));
         }
         let reach = match reach {
             Reach::Tight if is_singled_out(head) => Reach::Restrictive,
+            Reach::Tight
+                if head.is_common_noun() && (head.has_word(&["the"]) || head.has(Dep::Poss)) =>
+            {
+                Reach::Phrases
+            }
             reach => reach,
         };
         for tail in self
@@ -264,7 +289,7 @@ pub(crate) fn is_description(word: Word<'_>) -> bool {
 }
 
 /// Whether "largest", "first" or their kind makes the noun false without its group.
-fn is_singled_out(head: Word<'_>) -> bool {
+pub(crate) fn is_singled_out(head: Word<'_>) -> bool {
     let selects = |word: Word<'_>| word.tag() == Tag::JJS || lexicon::is_selective(word.lower());
     let mut modifiers = head.dependents().filter(|child| !child.follows_head());
     selects(head) || modifiers.any(|child| selects(child) || child.has_word(&["most", "least"]))
@@ -277,16 +302,14 @@ pub(crate) fn relative_clause(word: Word<'_>) -> Option<Word<'_>> {
     if !is_relative || word.dep() == Dep::Det {
         return None;
     }
-    let mut clauses = word
+    let clause = word
         .ancestors()
         .take(6)
-        .take_while(|above| above.first().index + 5 > word.index || above.index > word.index);
-    let clause = clauses.find(|above| above.list_head().dep() == Dep::Relcl)?;
-    let opens = word.index
-        < clause
-            .subject()
-            .map_or(clause.index, |subject| subject.last().index + 1);
-    (opens && word.index < clause.index).then(|| clause.list_head())
+        .find(|above| above.list_head().dep() == Dep::Relcl)?;
+    let opening_ends = clause
+        .subject()
+        .map_or(clause.index, |subject| subject.last().index + 1);
+    (word.index < opening_ends.min(clause.index)).then(|| clause.list_head())
 }
 
 /// The noun that a relative clause or participle describes, as it stands before it.
@@ -324,5 +347,7 @@ pub(crate) fn replace_relatives(words: Wording<'_>) -> Wording<'_> {
 pub(crate) fn qualifier_words(head: Word<'_>, reach: Reach) -> Wording<'_> {
     let keep =
         |word: Word<'_>| reach == Reach::All || !(word.is_bracketed() || is_description(word));
-    replace_relatives(phrase_of(head, keep))
+    let mut words = phrase_of(head, keep);
+    words.pop_if(|last| last.tag() == Tag::CC);
+    replace_relatives(words)
 }

@@ -2,9 +2,9 @@
 
 use kelm_parse::{Dep, Tag};
 
-use crate::noun;
 use crate::word::Word;
 use crate::wording::Wording;
+use crate::{lexicon, noun};
 
 /// The words of a preposition ("in", "because of", "shortly after", "close to") and its object.
 pub(crate) fn split(preposition: Word<'_>) -> Option<(Wording<'_>, Word<'_>)> {
@@ -22,7 +22,7 @@ pub(crate) fn split(preposition: Word<'_>) -> Option<(Wording<'_>, Word<'_>)> {
             let is_modifier = !child.follows_head()
                 && noun::relative_clause(child).is_none()
                 && child.dep() != Dep::Pobj;
-            if is_modifier || is_particle(child) {
+            if (is_modifier && !lexicon::is_connective(child.lower())) || is_particle(child) {
                 child.gather(&mut words, &|_| true);
             }
         }

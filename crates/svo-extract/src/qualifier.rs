@@ -52,17 +52,28 @@ pub(crate) fn is_temporal(preposition: Word<'_>) -> bool {
 /// Whether a fact would be false or misleading without this dependent of one of its words.
 pub(crate) fn limits(word: Word<'_>) -> bool {
     let governor = word.head();
-    if !qualifies(word) || word.is_bracketed() {
+    // After "and" comes another member of a list, however the parser attached it.
+    let is_listed = word.follows_head()
+        && word
+            .first()
+            .previous()
+            .is_some_and(|before| before.is(&["and", "but"]));
+    if !qualifies(word) || word.is_bracketed() || is_listed {
         return false;
     }
     if !governor.is_verb() {
-        return noun::is_restrictive(word) && (!governor.is_name() || word.lower() == "of");
+        let follows_examples = governor
+            .dependents()
+            .any(|other| other.index < word.index && noun::gives_examples(other));
+        return noun::is_restrictive(word)
+            && !follows_examples
+            && (!governor.is_name() || word.lower() == "of");
     }
     let is_afterthought = word.follows_head() && word.is_set_off();
     match word.dep() {
         Dep::Advcl => match stance::opener(word) {
             _ if stance::is_condition(word) => true,
-            Some(opener) if opener.is(&["as", "while", "so"]) => {
+            Some(opener) if opener.is(&["as", "while", "so", "for"]) => {
                 word.follows_head() && !is_afterthought
             }
             Some(opener) => !lexicon::is_aside_conjunction(opener.lower()) || governor.is_denied(),

@@ -14,7 +14,7 @@ pub(crate) struct Stance<'t> {
     pub conditional: bool,
     pub reported: bool,
     pub source: Option<Word<'t>>,
-    /// It is asked about, wished for or ordered, and so not stated at all.
+    /// It is asked about, ordered or called false, and so not stated at all.
     pub is_unstated: bool,
 }
 
@@ -98,6 +98,15 @@ impl<'t> Stance<'t> {
                 });
             self.hedged |= is_doubted || names_idea || !lexicon::is_factive(lemma);
         }
+        let mut frame = [
+            predicate,
+            governor.subject(),
+            governor.child(&[Dep::Attr]),
+            Some(governor),
+        ]
+        .into_iter()
+        .flatten();
+        self.is_unstated |= frame.any(|word| lexicon::is_falsehood(word.lemma()));
         // Told to somebody as a fact, even inside an order: "note that ...".
         self.is_unstated &=
             !(governor.is_root() && matches!(lemma, "note" | "notice" | "recall" | "remember"));
@@ -109,8 +118,8 @@ impl<'t> Stance<'t> {
             let is_comment = child.dep() == Dep::Parataxis
                 || (child.dep() == Dep::Advcl && child.has_word(&["as"]));
             let supposes = lexicon::is_supposing(child.lemma());
-            if child.lower() == "according" && !verb.is_be()
-                || child.lower() == "according" && !child.follows_head()
+            if child.lower() == "according"
+                && (!child.follows_head() || child.is_set_off() || is_cited(child))
             {
                 self.reported = true;
                 self.source = child
@@ -119,7 +128,7 @@ impl<'t> Stance<'t> {
             } else if is_comment
                 && child.subject().is_some()
                 && !child.has(Dep::Dobj)
-                && (supposes || lexicon::is_reporting(child.lemma()))
+                && reports(child)
             {
                 self.reported = true;
                 self.hedged |= supposes;
@@ -155,6 +164,14 @@ pub(crate) fn is_condition(verb: Word<'_>) -> bool {
         || (lexicon::is_condition(verb.lower()) && verb.has(Dep::Ccomp))
 }
 
+/// Whether "according to" leads to a named source, unlike that of "varies according to size".
+fn is_cited(according: Word<'_>) -> bool {
+    let source = according
+        .child(&[Dep::Prep])
+        .and_then(|to| to.child(&[Dep::Pobj]));
+    source.is_some_and(|source| source.is_name() || lexicon::is_authority(source.lemma()))
+}
+
 fn is_pretence(verb: Word<'_>) -> bool {
     verb.has_word(&["as"]) && verb.has_word(&["if", "though"])
 }
@@ -171,19 +188,29 @@ pub(crate) fn is_past(verb: Word<'_>) -> bool {
     tensed.is_some_and(|tensed| tensed.tag() == Tag::VBD)
 }
 
+/// Whether a verb passes on what somebody says or thinks.
+pub(crate) fn reports(verb: Word<'_>) -> bool {
+    lexicon::is_reporting(verb.lemma()) || lexicon::is_supposing(verb.lemma())
+}
+
 /// Whether a "complement" is really a main clause of its own, as before a semicolon.
 pub(crate) fn is_juxtaposed(verb: Word<'_>) -> bool {
     let governor = verb.head();
-    let reports =
-        lexicon::is_reporting(governor.lemma()) || lexicon::is_supposing(governor.lemma());
+    let reports = reports(governor);
     let has_content = governor.dependents().any(|word| {
         word.follows_head() && matches!(word.dep(), Dep::Dobj | Dep::Ccomp | Dep::Xcomp)
     });
     if verb.dep() != Dep::Ccomp || verb.first().lower() == "that" {
         false
     } else if verb.follows_head() {
-        verb.pause_before()
-            .is_some_and(|pause| pause.text() == ";" || (pause.text() == ":" && !reports))
+        let is_listed = verb
+            .first()
+            .previous()
+            .is_some_and(|before| before.tag() == Tag::CC);
+        (is_listed && !reports)
+            || verb
+                .pause_before()
+                .is_some_and(|pause| pause.text() == ";" || (pause.text() == ":" && !reports))
     } else {
         let is_passive = governor.has(Dep::Auxpass);
         !reports

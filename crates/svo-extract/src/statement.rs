@@ -119,22 +119,10 @@ impl<'t> Statement<'t> {
         })
     }
 
-    /// Whether it is one side of an "either ... or", of which the text says only that one holds.
+    /// Whether its verb is one side of an "or", of which the text says only that one holds.
     fn is_alternative(&self) -> bool {
-        let is_naming = self.relation.iter().any(|word| {
-            matches!(
-                word.lemma(),
-                "call" | "know" | "name" | "term" | "refer" | "can"
-            )
-        });
-        let is_split = |noun: Noun<'t>| (!noun.is_whole_list).then_some(noun.head);
-        let members = [
-            is_split(self.subject),
-            is_split(self.object),
-            Some(self.anchor),
-        ];
-        let is_or = |member| list::conjunction(member).is_some_and(|word| word.lower() == "or");
-        !is_naming && members.into_iter().flatten().any(is_or)
+        self.anchor.is_verb()
+            && list::conjunction(self.anchor).is_some_and(|word| word.lower() == "or")
     }
 }
 

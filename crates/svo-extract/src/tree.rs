@@ -23,18 +23,24 @@ pub(crate) enum Implied {
     Were,
     Has,
     Have,
+    Include,
+    A,
+    An,
     In,
     Possessive,
 }
 
 /// Text, lemma, tag and label of each [`Implied`] word, in the order of its variants.
-const IMPLIED: [(&str, &str, Tag, Dep); 8] = [
+const IMPLIED: [(&str, &str, Tag, Dep); 11] = [
     ("is", "be", Tag::VBZ, Dep::Root),
     ("are", "be", Tag::VBP, Dep::Root),
     ("was", "be", Tag::VBD, Dep::Root),
     ("were", "be", Tag::VBD, Dep::Root),
     ("has", "have", Tag::VBZ, Dep::Root),
     ("have", "have", Tag::VBP, Dep::Root),
+    ("include", "include", Tag::VBP, Dep::Root),
+    ("a", "a", Tag::DT, Dep::Det),
+    ("an", "an", Tag::DT, Dep::Det),
     ("in", "in", Tag::IN, Dep::Prep),
     ("'s", "'s", Tag::POS, Dep::Case),
 ];

@@ -1,6 +1,6 @@
 //! Facts that a noun phrase states without a verb: appositions, examples and possessives.
 
-use kelm_parse::{Dep, Tag};
+use kelm_parse::Dep;
 
 use crate::noun::{self, Noun};
 use crate::statement::Statement;
@@ -65,21 +65,55 @@ fn apposition(second: Word<'_>) -> Vec<Statement<'_>> {
     } else {
         1.0
     };
-    let names_second = second.is_name() && !first.is_name();
-    let members = match names_second && first.is_plural() {
-        true => vec![Noun::whole_list(second)],
-        false if second.is_set_off() => list::distribute(second),
-        false => vec![Noun::new(second)],
+    // In "the Moon, the planets and the stars" it is a member of a list.
+    let mut above =
+        std::iter::once(first).chain(first.ancestors().take_while(|word| !word.is_verb()));
+    let is_in_list = above.any(|noun| {
+        noun.child(&[Dep::Conj])
+            .is_some_and(|later| later.index > second.index)
+    });
+    let confidence = confidence
+        * if is_in_list && second.is_set_off() {
+            0.7
+        } else {
+            1.0
+        };
+    if first.is_name() || !second.is_name() {
+        let classes = match second.is_set_off() {
+            true => list::distribute(second),
+            false => vec![Noun::new(second)],
+        };
+        return classes
+            .into_iter()
+            .map(|class| equation(earlier, class, second, confidence))
+            .collect();
+    }
+    let name = if first.is_plural() {
+        Noun::whole_list(second)
+    } else {
+        Noun::new(second)
     };
-    let statement = |later| match names_second {
-        true => equation(later, earlier, second, confidence),
-        false => equation(earlier, later, second, confidence),
-    };
-    members.into_iter().map(statement).collect()
+    let mut statement = equation(name, earlier, second, confidence);
+    // "the poet Ovid" is one poet of many.
+    let article = first.dependents().find(|word| word.lower() == "the");
+    if let Some(article) = article
+        .filter(|_| !second.is_set_off() && !first.is_plural() && !noun::is_singled_out(first))
+    {
+        let is_vowel = article
+            .next()
+            .is_some_and(|word| word.lower().starts_with(['a', 'e', 'i', 'o']));
+        statement.relation.push(first.tree.implied(if is_vowel {
+            Implied::An
+        } else {
+            Implied::A
+        }));
+        statement.object.start = article.index + 1;
+    }
+    vec![statement]
 }
 
 /// "moons such as Io and Europa" says that moons include each of them.
-fn examples(preposition: Word<'_>) -> Vec<Statement<'_>> {
+fn examples<'t>(preposition: Word<'t>) -> Vec<Statement<'t>> {
     let class = preposition.head();
     let Some(first) = preposition
         .child(&[Dep::Pobj])
@@ -87,22 +121,28 @@ fn examples(preposition: Word<'_>) -> Vec<Statement<'_>> {
     else {
         return Vec::new();
     };
-    let relation = crate::preposition::split(preposition)
-        .map(|(words, _)| words)
-        .unwrap_or_default();
-    let statement = |example| Statement {
+    let is_next = class
+        .until(preposition)
+        .all(|word| word.is_punctuation() || word.lower() == "such");
+    let start = class
+        .dependents()
+        .find(|word| word.is(&["such", "other", "some", "many", "several", "various"]));
+    let class = Noun {
+        start: start.map_or(0, |word| word.index + 1),
+        ..Noun::new(class).before(preposition)
+    };
+    let relation = match preposition.lower() {
+        "including" => preposition,
+        _ => preposition.tree.implied(Implied::Include),
+    };
+    let statement = |example: Noun<'t>| Statement {
         construction: Construction::Apposition,
-        confidence: if preposition.lower() == "including" {
-            0.6
+        confidence: if is_next && example.head.is_name() {
+            0.85
         } else {
-            0.38
+            0.6
         },
-        ..Statement::new(
-            Noun::new(class).before(preposition),
-            relation.clone(),
-            example,
-            preposition,
-        )
+        ..Statement::new(class, vec![relation], example, preposition)
     };
     list::distribute(first).into_iter().map(statement).collect()
 }
@@ -110,10 +150,16 @@ fn examples(preposition: Word<'_>) -> Vec<Statement<'_>> {
 /// "Saturn's rings" says that Saturn has rings.
 fn possessive(owner: Word<'_>) -> Option<Statement<'_>> {
     let owned = owner.head();
+    // "Smith's decision" is an event, and an apposition says more of "Smith's ship, the Hope".
+    let is_abstract = ["ion", "ment", "ness", "ance", "ence", "ing", "ery"]
+        .iter()
+        .any(|ending| owned.lemma().ends_with(ending) && owned.lemma().len() > 5);
+    let is_renamed = owned.dep() == Dep::Appos || owned.has(Dep::Appos) || owned.has_word(&["own"]);
     if !owner.is_name()
         || lexicon::is_time(owner)
         || !owned.is_common_noun()
-        || owner.tag() == Tag::PRPS
+        || is_abstract
+        || is_renamed
     {
         return None;
     }

@@ -3,105 +3,125 @@
 use kelm_parse::{Dep, Tag};
 
 use crate::clause::{self, Clause};
-use crate::noun::Noun;
+use crate::noun::{Noun, Reach};
 use crate::statement::Statement;
 use crate::tree::Implied;
 use crate::word::Word;
+use crate::wording::Wording;
 use crate::{Construction, list, preposition, qualifier, stance};
+
+/// The words from the verb to one member of its first complement.
+#[derive(Clone)]
+struct Reading<'t> {
+    relation: Wording<'t>,
+    /// The words whose other complements qualify the fact.
+    governors: Wording<'t>,
+}
 
 /// One statement for each subject and each member of the clause's first complement.
 pub(crate) fn whole_clause<'t>(clause: &Clause<'t>) -> Vec<Statement<'t>> {
-    let mut relation = clause.verb_words();
-    let mut governors = vec![clause.verb];
-    let mut governor = clause::complement_holder(clause.verb);
-    let objects = loop {
-        governors.push(governor);
-        let open = || {
-            governor.dependents().filter(|word| {
-                qualifier::qualifies(*word) && !relation.contains(word) && !word.is_bracketed()
-            })
-        };
-        let object = open().find(|word| matches!(word.dep(), Dep::Dobj | Dep::Attr));
-        if let Some(gap) = clause
-            .gap
-            .filter(|_| object.is_none() && !governor.has(Dep::Xcomp))
-        {
-            break vec![gap];
-        }
-        let after = || open().filter(|word| word.follows_head());
-        let next = object
-            .or_else(|| after().find(|&word| clause::is_complement(word)))
-            .or_else(|| after().next())
-            .or_else(|| open().next());
-        let Some(next) = next else {
-            match governor == clause.verb || governor.dep() == Dep::Conj {
-                true => return Vec::new(),
-                false => {
-                    relation.retain(|word| word.index < governor.first().index);
-                    governors.pop();
-                    break vec![Noun::whole_list(governor)];
-                }
-            }
-        };
-        let leads_on = next.dependents().any(|word| {
-            word.follows_head()
-                && matches!(word.dep(), Dep::Prep | Dep::Xcomp)
-                && !word.is_set_off()
-        });
-        match next.dep() {
-            Dep::Xcomp if next.is_verb() && !next.has(Dep::Conj) && next.subject().is_none() => {
-                relation.extend(clause::verb_group(next));
-                governor = next;
-            }
-            Dep::Acomp if leads_on && !next.has(Dep::Conj) => {
-                relation.extend(Noun::new(next).words(crate::noun::Reach::Bare));
-                governor = next;
-            }
-            Dep::Prep | Dep::Agent | Dep::Dative if !next.has(Dep::Conj) => {
-                match preposition::split(next) {
-                    Some((words, object)) => {
-                        governors.extend(&words);
-                        relation.extend(words);
-                        break list::distribute(object);
-                    }
-                    None => break vec![Noun::whole_list(next)],
-                }
-            }
-            Dep::Dobj | Dep::Attr | Dep::Acomp | Dep::Oprd => break list::distribute(next),
-            _ => break vec![Noun::whole_list(next)],
-        }
+    let start = Reading {
+        relation: clause.verb_words(),
+        governors: vec![clause.verb],
     };
-    let mut used = relation.clone();
-    used.extend(objects.iter().map(|object| object.head));
-    let mut left_over = qualifier::left_over(governors.into_iter(), &used);
-    left_over.retain(|&word| !is_separate_clause(word));
-
-    let subjects = match clause.subjects.as_slice() {
-        [first, _, ..] if clause.subjects.len() * objects.len() > 256 => {
-            vec![Noun::whole_list(first.head)]
-        }
-        subjects => subjects.to_vec(),
-    };
+    let mut ends = Vec::new();
+    follow(
+        start,
+        clause::complement_holder(clause.verb),
+        clause.gap,
+        &mut ends,
+    );
     let mut statements = Vec::new();
-    for subject in subjects {
-        let be = (clause.construction == Construction::Participle)
-            .then(|| implied_be(subject, clause.verb))
-            .flatten();
-        for &object in &objects {
-            let is_denied = |word: &Word<'_>| word.is_denial() && list::is_correction(object.head);
-            let words = be
-                .into_iter()
-                .chain(relation.iter().copied().filter(|word| !is_denied(word)));
-            statements.push(Statement {
-                left_over: left_over.clone(),
-                frames: clause.frames.clone(),
-                construction: clause.construction,
-                confidence: clause.confidence,
-                ..Statement::new(subject, words.collect(), object, clause.verb)
-            });
+    for subject in clause.subjects_for(ends.len()) {
+        let be = implied_be(subject, clause);
+        for (reading, object) in &ends {
+            let mut used = reading.relation.clone();
+            used.push(object.head);
+            let mut left_over = qualifier::left_over(reading.governors.iter().copied(), &used);
+            left_over.retain(|&word| !is_separate_clause(word));
+            let words = reading.relation.iter().copied();
+            let words =
+                words.filter(|word| !(word.is_denial() && list::is_correction(object.head)));
+            statements.push(clause.statement(
+                subject,
+                be.into_iter().chain(words).collect(),
+                *object,
+                left_over,
+            ));
         }
     }
     statements
+}
+
+/// Goes on from a verb or adjective to its object, or else to the first complement after it.
+fn follow<'t>(
+    mut reading: Reading<'t>,
+    governor: Word<'t>,
+    gap: Option<Noun<'t>>,
+    ends: &mut Vec<(Reading<'t>, Noun<'t>)>,
+) {
+    reading.governors.push(governor);
+    let is_open = |word: &Word<'t>| {
+        qualifier::qualifies(*word) && !reading.relation.contains(word) && !word.is_bracketed()
+    };
+    let rank = |word: &Word<'t>| {
+        let is_object = matches!(word.dep(), Dep::Dobj | Dep::Attr);
+        (
+            !is_object,
+            !word.follows_head(),
+            !clause::is_complement(*word),
+        )
+    };
+    let first = governor.dependents().filter(is_open).min_by_key(rank);
+    if let Some(gap) = gap.filter(|_| !governor.has(Dep::Xcomp)) {
+        return ends.push((reading, gap));
+    }
+    let Some(first) = first else { return };
+    let mut end = |reading: &Reading<'t>, objects: Vec<Noun<'t>>| {
+        ends.extend(objects.into_iter().map(|object| (reading.clone(), object)));
+    };
+    match first.dep() {
+        Dep::Dobj | Dep::Attr | Dep::Oprd => end(&reading, list::distribute(first)),
+        Dep::Prep | Dep::Agent | Dep::Dative | Dep::Advmod
+            if first.has(Dep::Prep) || first.dep() != Dep::Advmod =>
+        {
+            for member in first.members() {
+                let Some((words, object)) = preposition::split(member) else {
+                    continue;
+                };
+                let mut reading = reading.clone();
+                reading
+                    .relation
+                    .retain(|word| !(word.is_denial() && list::is_correction(member)));
+                reading.governors.extend(&words);
+                reading.relation.extend(words);
+                end(&reading, list::distribute(object));
+            }
+        }
+        Dep::Xcomp | Dep::Acomp if first.subject().is_none() => {
+            for member in first
+                .members()
+                .into_iter()
+                .filter(|&member| member == first || member.tensed().is_none())
+            {
+                let mut further = reading.clone();
+                further.relation.extend(match first.dep() {
+                    Dep::Xcomp => clause::open_verb_group(member),
+                    _ => Noun::new(member).words(Reach::Bare),
+                });
+                let before = ends.len();
+                if member.dependents().any(|word| {
+                    word.follows_head() && clause::is_complement(word) && !word.is_set_off()
+                }) {
+                    follow(further, member, gap, ends);
+                }
+                if ends.len() == before {
+                    ends.push((reading.clone(), Noun::new(member)));
+                }
+            }
+        }
+        _ => end(&reading, vec![Noun::whole_list(first)]),
+    }
 }
 
 /// Whether a clause set off from the main one makes a statement of its own and limits nothing.
@@ -110,8 +130,10 @@ fn is_separate_clause(word: Word<'_>) -> bool {
 }
 
 /// The "is" or "was" that makes a sentence of a bare participle.
-fn implied_be<'t>(subject: Noun<'t>, verb: Word<'t>) -> Option<Word<'t>> {
-    let is_bare = matches!(verb.tag(), Tag::VBN | Tag::VBG)
+fn implied_be<'t>(subject: Noun<'t>, clause: &Clause<'t>) -> Option<Word<'t>> {
+    let verb = clause.verb;
+    let is_bare = clause.construction == Construction::Participle
+        && matches!(verb.tag(), Tag::VBN | Tag::VBG)
         && !verb.dependents().any(Word::is_auxiliary)
         && !verb.is_be();
     let is_past = verb
