@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pytrec_eval
-from harness import ROOT
 from scipy import stats
 from scipy.spatial import distance
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
+
+from harness import ROOT
 
 Case = dict[str, Any]
 SIZES = [4, 7, 12, 25, 60]

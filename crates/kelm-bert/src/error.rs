@@ -83,6 +83,48 @@ pub enum Error {
         /// The model's name or folder.
         model: String,
     },
+    /// A file of labelled texts breaks its format.
+    #[error("{}, line {line}: {reason}", path.display())]
+    Examples {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1.
+        line: usize,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A text has a label that the classifier does not know.
+    #[error(
+        "{place} has the unknown label {label:?}; correct it, or list the labels to train for in place of {known:?}"
+    )]
+    UnknownLabel {
+        /// The label.
+        label: String,
+        /// The file and line, or else the start of the text.
+        place: String,
+        /// The classifier's labels.
+        known: Vec<String>,
+    },
+    /// A loss or a gradient turned NaN or infinite in training.
+    #[error(
+        "the {what} is {value} at step {step}, so training stopped, and any checkpoint saved before is intact; lower the learning rate"
+    )]
+    Diverged {
+        /// Which number it is.
+        what: &'static str,
+        /// Its value.
+        value: f64,
+        /// The step, from 1.
+        step: usize,
+    },
+    /// Training would overwrite something in its output folder.
+    #[error("{} holds {by}; choose another folder", path.display())]
+    FolderTaken {
+        /// The folder.
+        path: PathBuf,
+        /// What is in it.
+        by: &'static str,
+    },
     /// The tokenizer failed on a text.
     #[error("cannot split the text into pieces: {0}")]
     Tokenizer(tokenizers::Error),

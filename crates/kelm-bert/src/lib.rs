@@ -9,17 +9,11 @@ mod error;
 mod fused;
 pub mod network;
 mod options;
-mod pickle {
-    pub fn read(path: &std::path::Path) -> crate::Result<Vec<(String, tch::Tensor)>> {
-        Err(crate::Error::unsupported(
-            &path.display().to_string(),
-            "is a pickle",
-        ))
-    }
-}
+mod pickle;
 mod runner;
 mod tasks;
 mod torch_readout;
+pub mod train;
 
 pub use bert::{Bert, DEFAULT_MODEL};
 pub use error::{Error, Result};

@@ -61,6 +61,13 @@ impl Tokenizer {
             .map_err(|cause| Error::damaged(&path, cause))
     }
 
+    /// A tokenizer over the lines of a `vocab.txt`.
+    pub(crate) fn from_word_pieces(list: &str, config: &Config) -> Result<Self> {
+        word_pieces(list)
+            .and_then(|inner| Self::configure(inner, &Value::Null, config))
+            .map_err(Error::Tokenizer)
+    }
+
     fn configure(
         mut inner: tokenizers::Tokenizer,
         settings: &Value,
@@ -184,6 +191,32 @@ impl Tokenizer {
             segments.resize(ids.len(), self.second_segment);
         }
         Sequence { ids, segments }
+    }
+
+    /// Frames a text, or two unless `second` is empty, in at most `length` pieces. Also returns how
+    /// many there were before any cut.
+    pub(crate) fn fit(
+        &self,
+        first: &str,
+        second: &str,
+        length: usize,
+    ) -> Result<(Sequence, usize)> {
+        let alone = second.is_empty();
+        let (mut first, mut second) = (self.pieces(first)?, self.pieces(second)?);
+        let overhead = if alone { 2 } else { self.pair_overhead() };
+        let (pieces, room) = (first.len() + second.len(), length - overhead);
+        // The longer text gives way first, as in transformers.
+        let (shorter, longer) = if first.len() > second.len() {
+            (&mut second, &mut first)
+        } else {
+            (&mut first, &mut second)
+        };
+        if pieces > room {
+            shorter.truncate(room / 2);
+            longer.truncate(room - shorter.len());
+        }
+        let sequence = self.sequence(&first, (!alone).then_some(&second));
+        Ok((sequence, pieces + overhead))
     }
 
     /// How many special pieces frame a pair. One segment takes two.

@@ -123,6 +123,21 @@ impl TorchLayout {
         dropout: f64,
         wanted: Wanted,
     ) -> Result<Tensor> {
+        self.attend_with(qkv, config, wanted, |[query, key, value], mask| {
+            Ok(Tensor::f_scaled_dot_product_attention(
+                query, key, value, mask, dropout, false, None, false,
+            )?)
+        })
+    }
+
+    /// Calls `attention` with each group's padded queries, keys and values, and its mask.
+    pub(crate) fn attend_with(
+        &self,
+        qkv: &Tensor,
+        config: &Config,
+        wanted: Wanted,
+        attention: impl Fn(&[Tensor; 3], Option<&Tensor>) -> Result<Tensor>,
+    ) -> Result<Tensor> {
         let (heads, hidden) = (config.heads as i64, config.hidden as i64);
         let padded = match &self.padding {
             Some(padding) => qkv.f_index_select(0, &padding.pad)?,
@@ -139,17 +154,7 @@ impl TorchLayout {
                 .f_view([group.sequences, group.length, 3, heads, hidden / heads])?
                 .f_unbind(2)?;
             let part = |index: usize| parts[index].f_transpose(1, 2);
-            let (query, key, value) = (part(0)?, part(1)?, part(2)?);
-            let context = Tensor::f_scaled_dot_product_attention(
-                &query,
-                &key,
-                &value,
-                group.mask.as_ref(),
-                dropout,
-                false,
-                None,
-                false,
-            )?;
+            let context = attention(&[part(0)?, part(1)?, part(2)?], group.mask.as_ref())?;
             contexts.push(context.f_transpose(1, 2)?.f_reshape([-1, hidden])?);
         }
         let context = join(contexts)?;

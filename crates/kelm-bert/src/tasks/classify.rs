@@ -9,35 +9,12 @@ use crate::{Bert, Result};
 impl Bert {
     fn pair_request(&self, pair: &Pair<'_>) -> Result<Request> {
         let tokenizer = &self.checkpoint.tokenizer;
-        let (mut first, mut second) = (
-            tokenizer.pieces(pair.first)?,
-            tokenizer.pieces(pair.second)?,
-        );
-        let alone = pair.second.is_empty();
-        let overhead = if alone { 2 } else { tokenizer.pair_overhead() };
-        let (pieces, room) = (first.len() + second.len(), self.window() - overhead);
-        if pieces > room && !self.cuts_long_text {
-            let longer = if first.len() > second.len() {
-                pair.first
-            } else {
-                pair.second
-            };
-            return Err(kelm_lm::Error::too_long(longer, pieces + overhead, self.window()).into());
+        let (sequence, pieces) = tokenizer.fit(pair.first, pair.second, self.window())?;
+        if pieces > self.window() && !self.cuts_long_text {
+            let longer = std::cmp::max_by_key(pair.first, pair.second, |text| text.len());
+            return Err(kelm_lm::Error::too_long(longer, pieces, self.window()).into());
         }
-        // The longer text gives way first, as in transformers.
-        let (shorter, longer) = if first.len() > second.len() {
-            (&mut second, &mut first)
-        } else {
-            (&mut first, &mut second)
-        };
-        if pieces > room {
-            shorter.truncate(room / 2);
-            longer.truncate(room - shorter.len());
-        }
-        Ok(Request::new(
-            tokenizer.sequence(&first, (!alone).then_some(&second)),
-            0..1,
-        ))
+        Ok(Request::new(sequence, 0..1))
     }
 
     fn pair_logits(&self, pairs: &[Pair<'_>], head: HeadKind) -> Result<Vec<Vec<f32>>> {

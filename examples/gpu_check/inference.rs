@@ -1,0 +1,110 @@
+//! Filling masks, embedding and next-sentence prediction.
+
+use std::time::Instant;
+
+use kelm_bert::{Bert, Cloze, Embedder, MASK, MaskFiller, NextSentence, Pair, Precision};
+
+use crate::cli::Result;
+use crate::report::Report;
+use crate::seeded::{Model, REFERENCE};
+
+const TASKS: [&str; 3] = [
+    "fill-mask log probabilities",
+    "embeddings",
+    "next-sentence probabilities",
+];
+const TIMED_RUNS: usize = 3;
+
+fn questions(model: &Model, lengths: &[usize]) -> Vec<String> {
+    model
+        .texts(lengths, 3)
+        .into_iter()
+        .map(|text| text + MASK)
+        .collect()
+}
+
+/// The numbers that each of [`TASKS`] gives.
+fn outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
+    let lengths = [model.mixed_lengths(24), vec![4, 255]].concat();
+    let (questions, texts) = (questions(model, &lengths), model.texts(&lengths, 2));
+    let candidates = ["w100", "w2000", "w30000"];
+    let clozes: Vec<Cloze<'_>> = questions
+        .iter()
+        .map(|text| Cloze::new(text).with_candidates(&candidates))
+        .collect();
+    let filled = bert.fill(&clozes, 5)?;
+    let best = filled
+        .iter()
+        .flat_map(|filled| &filled.answers)
+        .map(|answer| answer.probability.ln());
+    let asked = filled
+        .iter()
+        .flat_map(|filled| &filled.candidates)
+        .map(|candidate| candidate.log_probability);
+    let vectors = bert.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+    let pairs: Vec<Pair<'_>> = texts
+        .windows(2)
+        .map(|two| Pair::new(&two[0], &two[1]))
+        .collect();
+    let outputs = [
+        best.chain(asked).collect(),
+        vectors.into_iter().collect(),
+        bert.follows(&pairs)?,
+    ];
+    Ok(outputs.map(|values: Vec<f32>| values.into_iter().map(f64::from).collect()))
+}
+
+pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
+    let expected = outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
+    for (precision, limit) in [(Precision::Fp32, 1e-3), (Precision::Auto, 1e-1)] {
+        if model.options(precision) == REFERENCE {
+            continue;
+        }
+        let bert = Bert::load(&model.folder, &model.options(precision))?;
+        for ((task, expected), found) in TASKS.iter().zip(&expected).zip(outputs(model, &bert)?) {
+            report.check(
+                &format!("{task} in {}", bert.backend()),
+                expected,
+                &found,
+                limit,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// From text to the five best answers, so tokenizing counts against us and not against the peer.
+pub fn time(model: &Model, report: &mut Report<'_>) -> Result<()> {
+    let bert = Bert::load(&model.folder, &model.options(Precision::Auto))?;
+    let mut shapes = vec![(
+        "mixed lengths".to_owned(),
+        vec![model.mixed_lengths(128 * model.scale())],
+    )];
+    shapes.extend([8, 32, 128, 512].map(|length| {
+        (
+            format!("length {length}"),
+            vec![vec![length; 2048 * model.scale() / length]],
+        )
+    }));
+    shapes.push(("one query at a time".to_owned(), vec![vec![32]; 20]));
+    for (name, calls) in shapes {
+        let questions: Vec<Vec<String>> = calls
+            .iter()
+            .map(|lengths| questions(model, lengths))
+            .collect();
+        let clozes: Vec<Vec<Cloze<'_>>> = questions
+            .iter()
+            .map(|call| call.iter().map(|text| Cloze::new(text)).collect())
+            .collect();
+        let mut fastest = f64::INFINITY;
+        for _ in 0..=TIMED_RUNS {
+            let start = Instant::now();
+            clozes
+                .iter()
+                .try_for_each(|call| bert.fill(call, 5).map(drop))?;
+            fastest = fastest.min(start.elapsed().as_secs_f64());
+        }
+        report.timing("fill-mask", &name, &calls, fastest)?;
+    }
+    Ok(())
+}
