@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::error::abridged;
+use crate::stream::Aliases;
 use crate::{Document, Documents, Error, Result, Skipped};
 
 /// Documents with unique ids, and what was left out.
@@ -27,7 +28,7 @@ impl Corpus {
     /// Like [`read`](Self::read), but goes on after each error and keeps all that can be read.
     pub fn salvage(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> (Self, Vec<Error>) {
         match Documents::open(inputs) {
-            Ok(documents) => gather(documents, usize::MAX),
+            Ok(documents) => documents.salvage(),
             Err(error) => (Self::default(), vec![error]),
         }
     }
@@ -67,6 +68,11 @@ impl Documents {
         let (corpus, mut errors) = gather(self, 1);
         errors.pop().map_or(Ok(corpus), Err)
     }
+
+    /// Reads all the remaining documents, as [`Corpus::salvage`] does.
+    pub fn salvage(self) -> (Corpus, Vec<Error>) {
+        gather(self, usize::MAX)
+    }
 }
 
 fn gather(mut stream: Documents, most_errors: usize) -> (Corpus, Vec<Error>) {
@@ -78,9 +84,10 @@ fn gather(mut stream: Documents, most_errors: usize) -> (Corpus, Vec<Error>) {
             None => break,
         }
     }
+    let has_aliases = stream.aliases != Aliases::Off;
     let documents = drafts.into_iter().map(|mut draft| {
-        if let Some(wiki) = &draft.wiki {
-            stream.redirects.name(wiki, &mut draft.document);
+        if let Some(wiki) = draft.wiki.filter(|_| has_aliases) {
+            stream.redirects.name(&wiki, &mut draft.document);
         }
         draft.document
     });

@@ -22,7 +22,9 @@ pub enum Error {
         reason: String,
     },
     /// Two documents have the same id.
-    #[error("the id {id:?} is used twice, in {first} and in {second}; give each document its own id")]
+    #[error(
+        "the id {id:?} is used twice, in {first} and in {second}; give each document its own id"
+    )]
     DuplicateId {
         /// The id.
         id: String,
@@ -68,6 +70,20 @@ pub enum Error {
         /// The name asked for.
         name: String,
     },
+    /// A category and its subcategories hold no article.
+    #[error("the category {name:?} of {api} holds no article")]
+    EmptyCategory {
+        /// The address of the wiki's `api.php`.
+        api: String,
+        /// The name asked for.
+        name: String,
+    },
+    /// The collector's output file exists and holds something else.
+    #[error("{} holds something other than pages collected from this wiki; give another file", path.display())]
+    ForeignOutput {
+        /// The file, which is untouched.
+        path: PathBuf,
+    },
     /// Some titles lead to no page. All the others were collected.
     #[error("{api} has no page {}; check spelling and letter case", quoted(titles))]
     MissingPages {
@@ -83,14 +99,17 @@ pub enum Error {
 pub struct Place {
     /// The file.
     pub path: PathBuf,
-    /// The line, from 1; for a dump or a JSON array, the number of the page or element.
+    /// The line, from 1; in a dump, a MedQuAD file or a JSON array, the number of the entry.
     pub row: Option<usize>,
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.path.display())?;
-        self.row.map_or(Ok(()), |row| write!(f, ", line {row}"))
+        let extension = kelm_io::extension(&self.path);
+        let is_nested = extension == "json" || extension.starts_with("xml");
+        let unit = if is_nested { "entry" } else { "line" };
+        self.row.map_or(Ok(()), |row| write!(f, ", {unit} {row}"))
     }
 }
 

@@ -82,7 +82,10 @@ fn walk(folder: &Path, absolute: &Path, found: &mut Vec<Found>, skipped: &mut Ve
             Err(error) => {
                 let cause = error.io_error().map(ToString::to_string);
                 let cause = cause.unwrap_or_else(|| "it links to a folder above it".into());
-                skip(error.path().unwrap_or(folder), SkipReason::Unreadable(cause));
+                skip(
+                    error.path().unwrap_or(folder),
+                    SkipReason::Unreadable(cause),
+                );
             }
             Ok(entry) if is_hidden(&entry) => {
                 if entry.file_type().is_dir() {

@@ -1,7 +1,7 @@
 //! Documents one at a time, with unique ids.
 
-use std::collections::hash_map::{Entry as Slot, HashMap};
 use std::collections::VecDeque;
+use std::collections::hash_map::{Entry as Slot, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -30,14 +30,14 @@ pub struct Documents {
     ids: HashMap<String, (usize, Option<usize>)>,
     pub(crate) skipped: Vec<Skipped>,
     pub(crate) redirects: Redirects,
-    aliases: Aliases,
+    pub(crate) aliases: Aliases,
     progress: Progress,
     failed: bool,
     finished: bool,
 }
 
 #[derive(PartialEq)]
-enum Aliases {
+pub(crate) enum Aliases {
     /// A redirect can follow its target, so dumps get a first pass for redirects alone.
     Unscanned,
     Scanned,

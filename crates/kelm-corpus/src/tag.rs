@@ -16,7 +16,9 @@ impl<'a> Tag<'a> {
     /// The tag at the start of `text`, if there is one.
     pub fn parse(text: &'a str) -> Option<Self> {
         let inner = text.strip_prefix('<')?;
-        let (inner, closing) = inner.strip_prefix('/').map_or((inner, false), |r| (r, true));
+        let (inner, closing) = inner
+            .strip_prefix('/')
+            .map_or((inner, false), |r| (r, true));
         if !inner.starts_with(|c: char| c.is_ascii_alphabetic()) {
             return None;
         }
@@ -44,10 +46,37 @@ impl<'a> Tag<'a> {
 pub(crate) fn is_block(name: &str) -> bool {
     matches!(
         name,
-        "address" | "article" | "aside" | "blockquote" | "body" | "caption" | "center" | "dd"
-            | "details" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer"
-            | "form" | "header" | "hr" | "legend" | "li" | "main" | "nav" | "ol" | "p" | "pre"
-            | "section" | "summary" | "table" | "tr" | "ul"
+        "address"
+            | "article"
+            | "aside"
+            | "blockquote"
+            | "body"
+            | "caption"
+            | "center"
+            | "dd"
+            | "details"
+            | "div"
+            | "dl"
+            | "dt"
+            | "fieldset"
+            | "figcaption"
+            | "figure"
+            | "footer"
+            | "form"
+            | "header"
+            | "hr"
+            | "legend"
+            | "li"
+            | "main"
+            | "nav"
+            | "ol"
+            | "p"
+            | "pre"
+            | "section"
+            | "summary"
+            | "table"
+            | "tr"
+            | "ul"
     ) || is_heading(name)
 }
 
@@ -56,11 +85,31 @@ pub(crate) fn is_heading(name: &str) -> bool {
     matches!(name.as_bytes(), [b'h', b'1'..=b'6'])
 }
 
+/// Turns the end of `text`, from `start` on, into a superscript.
+pub(crate) fn raise(text: &mut String, start: Option<usize>) {
+    if let Some(start) = start.filter(|&start| text.is_char_boundary(start)) {
+        let raised = text.split_off(start);
+        text.push_str(&superscript(text.chars().next_back(), &raised));
+    }
+}
+
 /// A superscript in plain text: raised digits or a caret, so that ten cubed is not read as 103.
 pub(crate) fn superscript(before: Option<char>, raised: &str) -> String {
     const RAISED: [(char, char); 15] = [
-        ('0', '⁰'), ('1', '¹'), ('2', '²'), ('3', '³'), ('4', '⁴'), ('5', '⁵'), ('6', '⁶'),
-        ('7', '⁷'), ('8', '⁸'), ('9', '⁹'), ('+', '⁺'), ('-', '⁻'), ('−', '⁻'), ('–', '⁻'),
+        ('0', '⁰'),
+        ('1', '¹'),
+        ('2', '²'),
+        ('3', '³'),
+        ('4', '⁴'),
+        ('5', '⁵'),
+        ('6', '⁶'),
+        ('7', '⁷'),
+        ('8', '⁸'),
+        ('9', '⁹'),
+        ('+', '⁺'),
+        ('-', '⁻'),
+        ('−', '⁻'),
+        ('–', '⁻'),
         (' ', ' '),
     ];
     let raise = |c| RAISED.iter().find(|pair| pair.0 == c).map(|pair| pair.1);

@@ -23,7 +23,9 @@ pub(crate) struct Writer {
 impl Writer {
     /// Appends text, with each run of white space as one space.
     pub fn words(&mut self, text: &str) {
-        let is_space = |c: char| c.is_whitespace() || c.is_control();
+        if !text.is_ascii() && text.contains(is_invisible) {
+            return self.words(&text.replace(is_invisible, ""));
+        }
         for (index, word) in text.split(is_space).enumerate() {
             if index > 0 {
                 self.at_least(Break::Space);
@@ -41,13 +43,29 @@ impl Writer {
         for line in text.lines().map(str::trim_end).filter(|l| !l.is_empty()) {
             self.start_word();
             self.text.push_str(line);
-            self.end_line();
+            self.at_least(Break::Line);
         }
         self.end_block();
     }
 
-    pub fn end_line(&mut self) {
-        self.at_least(Break::Line);
+    /// Ends a line. A second break in a row ends the block.
+    #[cfg(feature = "formats")]
+    pub fn line_break(&mut self) {
+        self.at_least(if self.pending == Break::Line {
+            Break::Block
+        } else {
+            Break::Line
+        });
+    }
+
+    #[cfg(feature = "formats")]
+    pub fn superscript(&mut self, raised: &str) {
+        let before = self
+            .text
+            .chars()
+            .next_back()
+            .filter(|_| self.pending == Break::None);
+        self.words(&crate::tag::superscript(before, raised));
     }
 
     pub fn end_block(&mut self) {
@@ -81,34 +99,9 @@ impl Writer {
         self.page = Some(page);
     }
 
-    /// Appends a table row as a block in which each value follows its column's name.
-    pub fn row(&mut self, header: &[impl AsRef<str>], cells: &[impl AsRef<str>]) {
-        self.end_block();
-        let cells = cells.iter().map(|cell| cell.as_ref().trim()).enumerate();
-        for (written, (column, cell)) in cells.filter(|(_, cell)| !cell.is_empty()).enumerate() {
-            if written > 0 {
-                let ends_sentence = self.text.ends_with(['.', '!', '?', ';', ':']);
-                self.words(if ends_sentence { " " } else { "; " });
-            }
-            let name = header.get(column).map_or("", |name| name.as_ref().trim());
-            if !name.is_empty() {
-                self.words(name.trim_end_matches(':'));
-                self.words(": ");
-            }
-            self.words(cell);
-        }
-        self.end_block();
-    }
-
-    /// Appends a table whose first row names the columns, unless that row is all there is.
-    pub fn table(&mut self, rows: &[Vec<String>], has_header: bool) {
-        let (header, rows) = match rows {
-            [header, rest @ ..] if has_header && !rest.is_empty() => (&header[..], rest),
-            _ => (&[][..], rows),
-        };
-        for cells in rows {
-            self.row(header, cells);
-        }
+    /// The bytes written so far.
+    pub fn len(&self) -> usize {
+        self.text.len()
     }
 
     pub fn finish(mut self) -> Document {
@@ -164,4 +157,16 @@ pub(crate) fn one_line(text: &str) -> String {
     let mut writer = Writer::default();
     writer.words(text);
     writer.text
+}
+
+pub(crate) fn is_space(c: char) -> bool {
+    c.is_whitespace() || c.is_control()
+}
+
+/// Hints for typesetting that would split a word for a tokenizer.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(
+        c,
+        '\u{AD}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}'
+    )
 }

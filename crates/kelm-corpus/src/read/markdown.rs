@@ -4,6 +4,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde_json::Value;
 
 use super::record::take_name;
+use crate::grid::{self, Cell};
 use crate::writer::{Writer, one_line};
 use crate::{Document, Metadata, tag};
 
@@ -17,7 +18,9 @@ pub(super) fn read(source: &str) -> Document {
         | Options::ENABLE_GFM
         | Options::ENABLE_WIKILINKS;
     let mut layout = Layout::default();
-    Parser::new_ext(body, options).for_each(|event| layout.take(event));
+    for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
+        layout.take(event, &body[range]);
+    }
     layout.end_block();
     let aliases = match metadata.get("aliases").cloned().map(serde_json::from_value) {
         Some(Ok(aliases)) => metadata.remove("aliases").and(aliases),
@@ -59,7 +62,7 @@ struct Layout {
     inline: String,
     /// The source of the HTML block being read.
     html: String,
-    rows: Vec<Vec<String>>,
+    rows: Vec<Vec<Cell>>,
     in_cell: bool,
     superscript: Option<usize>,
     /// How many images and struck-out passages are open. Neither is something the text asserts.
@@ -67,10 +70,14 @@ struct Layout {
 }
 
 impl Layout {
-    fn take(&mut self, event: Event) {
+    fn take(&mut self, event: Event, source: &str) {
+        // Single tildes more often mark a subscript or an estimate than a deletion.
+        let is_doubled = source.starts_with("~~");
         match event {
-            Event::Start(Tag::Image { .. } | Tag::Strikethrough) => self.unsaid += 1,
-            Event::End(TagEnd::Image | TagEnd::Strikethrough) => self.unsaid -= 1,
+            Event::Start(Tag::Image { .. }) => self.unsaid += 1,
+            Event::End(TagEnd::Image) => self.unsaid -= 1,
+            Event::Start(Tag::Strikethrough) => self.unsaid += usize::from(is_doubled),
+            Event::End(TagEnd::Strikethrough) => self.unsaid -= usize::from(is_doubled),
             _ if self.unsaid > 0 => {}
             Event::Text(text) | Event::Code(text) => self.inline.push_str(&text),
             Event::SoftBreak | Event::HardBreak => self.inline.push(' '),
@@ -80,10 +87,14 @@ impl Layout {
             Event::Start(Tag::TableCell) => self.in_cell = true,
             Event::End(TagEnd::TableCell) => {
                 self.in_cell = false;
-                let cell = self.take_inline();
-                self.rows.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                let cell = Cell::new(self.take_inline(), self.rows.len() == 1);
+                if let Some(row) = self.rows.last_mut() {
+                    row.push(cell);
+                }
             }
-            Event::End(TagEnd::Table) => self.writer.table(&std::mem::take(&mut self.rows), true),
+            Event::End(TagEnd::Table) => {
+                grid::write(&mut self.writer, std::mem::take(&mut self.rows))
+            }
             Event::End(TagEnd::Heading(level)) => self.end_heading(level == HeadingLevel::H1),
             Event::End(TagEnd::CodeBlock) => {
                 let code = self.take_inline();
@@ -126,13 +137,7 @@ impl Layout {
     fn tag(&mut self, tag: &tag::Tag) {
         match (tag.name.as_str(), tag.closing) {
             ("sup", false) => self.superscript = Some(self.inline.len()),
-            ("sup", true) => {
-                if let Some(start) = self.superscript.take() {
-                    let raised = self.inline.split_off(start);
-                    let before = self.inline.chars().next_back();
-                    self.inline.push_str(&tag::superscript(before, &raised));
-                }
-            }
+            ("sup", true) => tag::raise(&mut self.inline, self.superscript.take()),
             ("br" | "td" | "th", _) => self.inline.push(' '),
             (name, _) if self.in_cell && tag::is_block(name) => self.inline.push(' '),
             (name, true) if tag::is_heading(name) => self.end_heading(name == "h1"),

@@ -1,9 +1,18 @@
 //! One reader a format, and the choice between them.
 
+#[cfg(feature = "formats")]
+mod docx;
+mod dump;
+#[cfg(feature = "formats")]
+mod html;
 mod json;
 mod markdown;
+mod medquad;
+#[cfg(feature = "formats")]
+mod pdf;
 mod record;
 mod table;
+mod xml;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +20,7 @@ use std::sync::Arc;
 use crate::inputs::InputFile;
 use crate::redirects::Redirect;
 use crate::{Document, Result, SkipReason};
+use xml::Xml;
 
 /// What a reader finds in a file.
 pub(crate) enum Entry {
@@ -95,14 +105,48 @@ pub(crate) fn open(file: &InputFile) -> Entries {
         Format::JsonLines => json::lines(path),
         Format::Json => json::any(path),
         Format::Table => table::open(path),
-        Format::Xml | Format::Html | Format::Pdf | Format::Docx => Err(SkipReason::NeedsFormats),
+        Format::Xml => open_xml(path),
+        #[cfg(feature = "formats")]
+        Format::Html => whole(html::read(&text_of(path)?)?),
+        #[cfg(feature = "formats")]
+        Format::Docx => whole(docx::read(&bytes_of(path)?)?),
+        #[cfg(feature = "formats")]
+        Format::Pdf => {
+            let (document, notes) = pdf::read(&bytes_of(path)?)?;
+            let notes = notes.into_iter().map(|note| Ok(Entry::Skip(note)));
+            Ok(Box::new(whole(document)?.chain(notes)))
+        }
+        #[cfg(not(feature = "formats"))]
+        Format::Html | Format::Pdf | Format::Docx => Err(SkipReason::NeedsFormats),
     });
     entries.unwrap_or_else(|reason| listed(vec![Entry::Skip(reason)]))
 }
 
+fn open_xml(path: &Path) -> Result<Entries, SkipReason> {
+    let mut xml = Xml::new(kelm_io::open_text(path)?);
+    if xml.is_at_end()? {
+        return Err(SkipReason::Empty);
+    }
+    let root = xml.enter()?.ok_or(SkipReason::Empty)?;
+    let unsupported = SkipReason::Unsupported(format!("XML with the root <{}>", root.name()));
+    match root.name() {
+        "mediawiki" => Ok(Box::new(dump::Pages::new(path, xml).entries())),
+        "Document" | "doc" | "DiseaseFile" => medquad::read(&xml.tree(root)?)
+            .map(listed)
+            .ok_or(unsupported),
+        _ => Err(unsupported),
+    }
+}
+
 /// The redirects of a file, if it is a dump. A damaged one is reported when it is read.
-pub(crate) fn redirects(_file: &InputFile) -> impl Iterator<Item = Redirect> {
-    std::iter::empty()
+pub(crate) fn redirects(file: &InputFile) -> impl Iterator<Item = Redirect> {
+    let open = || {
+        let mut xml = Xml::new(kelm_io::open_text(&file.path).ok()?);
+        let is_dump = xml.enter().ok()??.name() == "mediawiki";
+        is_dump.then(|| dump::Pages::new(&file.path, xml).redirects())
+    };
+    let is_xml = matches!(format_of(file), Ok(Format::Xml));
+    is_xml.then(open).flatten().into_iter().flatten()
 }
 
 fn listed(entries: Vec<Entry>) -> Entries {
@@ -114,20 +158,44 @@ fn whole(document: Document) -> Result<Entries, SkipReason> {
     if document.text.trim().is_empty() {
         return Err(SkipReason::Empty);
     }
-    let naming = match document.id.as_str() {
-        "" => Naming::Suggested,
-        _ => Naming::Explicit,
+    let entry = Entry::document(document, Naming::Suggested, None);
+    Ok(listed(vec![entry]))
+}
+
+/// The stated title, unless it is the first heading with the name of a site added.
+#[cfg(feature = "formats")]
+fn title(stated: Option<String>, heading: Option<String>) -> Option<String> {
+    let is_core = |heading: &String| {
+        let mut parts = stated
+            .iter()
+            .flat_map(|title| title.split(['|', '–', '—', '·']));
+        stated.is_none() || parts.any(|part| part.split(" - ").any(|p| p.trim() == heading))
     };
-    Ok(listed(vec![Entry::document(document, naming, None)]))
+    heading.filter(is_core).or(stated)
 }
 
+/// The text of a file, with a line feed for every kind of line end.
 fn text_of(path: &Path) -> Result<String, SkipReason> {
-    Ok(unix_lines(kelm_io::read_text(path)?))
+    let text = kelm_io::read_text(path)?;
+    if text.contains('\r') {
+        return Ok(text.replace("\r\n", "\n").replace('\r', "\n"));
+    }
+    Ok(text)
 }
 
-fn unix_lines(text: String) -> String {
-    if text.contains('\r') {
-        return text.replace("\r\n", "\n").replace('\r', "\n");
+#[cfg(feature = "formats")]
+fn bytes_of(path: &Path) -> Result<Vec<u8>, SkipReason> {
+    use std::io::Read;
+
+    const LARGEST: usize = 1 << 30;
+    let mut bytes = Vec::new();
+    kelm_io::open(path)?
+        .take(LARGEST as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| kelm_io::Error::reading(path, cause))?;
+    match bytes.len() {
+        0 => Err(SkipReason::Empty),
+        1..=LARGEST => Ok(bytes),
+        _ => Err(SkipReason::unreadable("it is over 1 GiB; split it")),
     }
-    text
 }

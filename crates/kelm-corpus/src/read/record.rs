@@ -37,7 +37,9 @@ pub(super) fn take_name(fields: &mut Metadata, names: &[&str]) -> Option<String>
 
 /// Takes a list in the form that [`Document`] writes. One of another shape is the user's own.
 fn take_list<T: DeserializeOwned>(fields: &mut Metadata, key: &str) -> Vec<T> {
-    let list = fields.get(key).and_then(|v| serde::Deserialize::deserialize(v).ok());
+    let list = fields
+        .get(key)
+        .and_then(|v| serde::Deserialize::deserialize(v).ok());
     let list: Vec<T> = list.unwrap_or_default();
     if !list.is_empty() {
         fields.remove(key);
