@@ -40,7 +40,7 @@ pub enum SkipReason {
     ScannedPages(Vec<u32>),
     /// These pages of a PDF cannot be decoded. The others were read.
     UnreadablePages(Vec<u32>),
-    /// These lines have neither text nor title. The others were read.
+    /// These lines have no text. One that has a title is still a document.
     EmptyRows(Vec<usize>),
     /// This many MedQuAD questions have no answer. The others were read.
     Unanswered(usize),

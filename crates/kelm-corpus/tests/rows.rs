@@ -121,6 +121,8 @@ fn tables_without_a_text_column_or_a_header_lose_no_row() {
     );
     assert_eq!(ids(&named), ["a.csv:3", "a.csv:4"]);
     assert_eq!(named[1].text, "Body: Vesta; Radius: 260 km");
+    let grouped = read("a.csv", "Name,Size,\nBody,km,mi\nCeres,470,290\n");
+    assert_eq!(grouped[0].text, "Body: Ceres; km: 470; mi: 290");
     let bare = read(
         "a.tsv",
         "s1\t\"Round\" is what Ceres is.\ns2\tVesta, though, is not.\n",

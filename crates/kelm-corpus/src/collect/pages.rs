@@ -16,7 +16,7 @@ const MOST_TITLE_BYTES: usize = 2400;
 
 pub(super) struct Wiki {
     pub site: Site,
-    /// Its database's name, such as `enwiki`.
+    /// Its host and database, such as `en.wikipedia.org/enwiki`.
     pub id: String,
     licence: Option<String>,
 }
@@ -57,7 +57,9 @@ impl Wiki {
         }
         Ok(Self {
             site,
-            id: text(&info["general"]["wikiid"]).unwrap_or_default(),
+            id: ["servername", "wikiid"]
+                .map(|key| text(&info["general"][key]).unwrap_or_default())
+                .join("/"),
             licence: text(&info["rightsinfo"]["text"]),
         })
     }

@@ -1,5 +1,6 @@
-//! JSON Lines, and `.json` files that hold lines, an array of rows or one row.
+//! JSON Lines, and JSON files that hold an array of rows or one row.
 
+use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value;
@@ -8,7 +9,7 @@ use super::Entries;
 use super::record::{Records, has_text_field};
 use crate::{Metadata, SkipReason};
 
-pub(super) fn lines(path: &Path) -> Result<Entries, SkipReason> {
+fn lines(path: &Path) -> Result<Entries, SkipReason> {
     check_holds_documents(path)?;
     let rows = kelm_io::json_lines(path)?.map(|row| Ok(row?));
     Ok(Box::new(Records::new(path, rows)))
@@ -27,13 +28,16 @@ fn check_holds_documents(path: &Path) -> Result<(), SkipReason> {
     Err(reason)
 }
 
-pub(super) fn any(path: &Path) -> Result<Entries, SkipReason> {
+pub(super) fn open(path: &Path) -> Result<Entries, SkipReason> {
     if let None | Some(Ok(_)) = kelm_io::json_lines::<Metadata>(path)?.next() {
         return lines(path);
     }
-    let rows = match serde_json::from_str(&kelm_io::read_text(path)?) {
+    let rows = match serde_json::from_reader(
+        kelm_io::open_text(path)?.take(kelm_io::MAX_LINE_BYTES as u64),
+    ) {
         Ok(Value::Array(rows)) => rows,
         Ok(row) => vec![row],
+        Err(_) if kelm_io::extension(path) != "json" => return lines(path),
         Err(cause) => return Err(SkipReason::unreadable(cause)),
     };
     let fields = |row| match row {

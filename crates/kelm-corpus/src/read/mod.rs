@@ -63,7 +63,6 @@ impl Entry {
 enum Format {
     Text,
     Markdown,
-    JsonLines,
     Json,
     Table,
     Xml,
@@ -78,8 +77,7 @@ fn format_of(file: &InputFile) -> Result<Format, SkipReason> {
     Ok(match extension.as_str() {
         "" | "txt" | "text" | "rst" | "adoc" => Format::Text,
         "md" | "markdown" | "mdown" | "mkd" | "mdx" => Format::Markdown,
-        "jsonl" | "ndjson" | "jsonlines" => Format::JsonLines,
-        "json" => Format::Json,
+        "jsonl" | "ndjson" | "jsonlines" | "json" => Format::Json,
         "csv" | "tsv" | "tab" => Format::Table,
         "html" | "htm" | "xhtml" => Format::Html,
         "pdf" => Format::Pdf,
@@ -102,8 +100,7 @@ pub(crate) fn open(file: &InputFile) -> Entries {
     let entries = format_of(file).and_then(|format| match format {
         Format::Text => whole(Document::new("", text_of(path)?)),
         Format::Markdown => whole(markdown::read(&text_of(path)?)),
-        Format::JsonLines => json::lines(path),
-        Format::Json => json::any(path),
+        Format::Json => json::open(path),
         Format::Table => table::open(path),
         Format::Xml => open_xml(path),
         #[cfg(feature = "formats")]

@@ -140,9 +140,11 @@ impl<R: Iterator<Item = Result<(usize, Metadata)>>> Iterator for Records<R> {
                 Ok(document) => document,
                 Err(reason) => return Some(Err(Error::row(&self.path, row, reason))),
             };
-            if document.title.is_none() && document.text.trim().is_empty() {
+            if document.text.trim().is_empty() {
                 self.empty.push(row);
-                continue;
+                if document.title.is_none() {
+                    continue;
+                }
             }
             let mut naming = Naming::Explicit;
             if document.id.is_empty() {

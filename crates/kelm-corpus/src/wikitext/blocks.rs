@@ -76,9 +76,13 @@ impl Splitter {
             self.paragraph.push_str(line.trim_start_matches('-'));
         } else if is_table_debris(bare) {
             self.end_paragraph();
-        } else if marks::is_blank(line) && !is_unfinished(&self.paragraph) {
-            // A box or picture between two sentences.
-            self.end_paragraph();
+        } else if marks::is_blank(line) {
+            if !is_unfinished(&self.paragraph) {
+                // A box or picture between two sentences.
+                self.end_paragraph();
+            } else if line.contains(LOST) && !self.paragraph.trim_end().ends_with(LOST) {
+                self.paragraph.extend([LOST, ' ']);
+            }
         } else if line.starts_with(' ') && !bare.is_empty() {
             self.end_paragraph();
             self.prose(line);

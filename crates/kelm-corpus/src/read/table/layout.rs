@@ -105,10 +105,11 @@ impl Layout {
             .iter()
             .position(|row| row.len() >= width && filled(row) >= width.min(2));
         let first = first.unwrap_or(0);
+        let first = first + usize::from(is_group_row(&rows[first..]));
         let looks_named = |row: &StringRecord| !row.iter().any(is_sentence) && !is_number(&row[0]);
         let header = header
             .filter(|&at| at <= first || looks_named(&rows[at]) && is_below_titles(&rows, at))
-            .or_else(|| (rows.len() > first + 1 && looks_named(&rows[first])).then_some(first));
+            .or_else(|| looks_named(&rows[first]).then_some(first));
         let (preamble, names) = match header {
             Some(at) => (at + 1, distinct(&rows[at])),
             None => (0, unnamed(&rows, width)),
@@ -129,6 +130,13 @@ impl Layout {
             names,
         })
     }
+}
+
+/// Whether the first row is a spreadsheet's merged cells over groups of the real header.
+fn is_group_row(rows: &[StringRecord]) -> bool {
+    let is_name = |cell: &str| !(cell.trim().is_empty() || is_number(cell) || is_sentence(cell));
+    matches!(rows, [above, below, _, ..]
+        if is_name(&above[0]) && filled(above) < below.len() && below.iter().all(is_name))
 }
 
 /// Whether all the rows above `at` are sparser than it, as titles and notes are.
