@@ -204,7 +204,7 @@ impl Modality {
 /// A statement in the source's own words, with names in place of resolved pronouns.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wording {
-    /// What must come first for the rest not to mislead: "According to Olbers,". Often empty.
+    /// What comes before the subject: "according to Olbers,", "in 1801,". Often empty.
     pub lead: String,
     /// The subject with its modifiers.
     pub subject: String,
@@ -241,12 +241,15 @@ impl Wording {
     pub(crate) fn show(&mut self, modality: Modality, speaker: Option<&str>) {
         const NEGATIONS: &str = "not no never neither nor none cannot n't nothing without";
         const HEDGES: &str = "may might could can would should must probably possibly perhaps likely apparently \
-            presumably thought believed seem seems seemed appear appears appeared estimated expected suspected";
-        const CONDITIONS: &str = "if unless provided assuming";
-        let all = format!("{} {} {}", self.subject, self.relation, self.object)
-            .to_lowercase()
-            .replace("n’t", " not")
-            .replace("n't", " not");
+            presumably thought believed seem seems seemed appear appears appeared estimated expected suspected rarely seldom";
+        const CONDITIONS: &str = "if unless provided assuming when whenever once";
+        let all = format!(
+            "{} {} {} {}",
+            self.lead, self.subject, self.relation, self.object
+        )
+        .to_lowercase()
+        .replace("n’t", " not")
+        .replace("n't", " not");
         let lacks = |cues: &str| {
             !all.split(|c: char| !c.is_alphabetic())
                 .any(|word| cues.split(' ').any(|cue| cue == word))
@@ -260,12 +263,20 @@ impl Wording {
         if modality.conditional && lacks(CONDITIONS) {
             lead.push("hypothetically,".into());
         }
-        if modality.hedged && speaker.is_none() && lacks(HEDGES) {
-            lead.push("possibly,".into());
+        if modality.hedged && !(modality.reported && speaker.is_some()) && lacks(HEDGES) {
+            lead.push(
+                if modality.reported {
+                    "it is thought that"
+                } else {
+                    "possibly,"
+                }
+                .into(),
+            );
         }
         if modality.negated && lacks(NEGATIONS) {
             lead.push("it is not true that".into());
         }
+        lead.extend((!self.lead.is_empty()).then(|| std::mem::take(&mut self.lead)));
         self.lead = lead.join(" ");
     }
 }

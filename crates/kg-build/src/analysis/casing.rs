@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kelm_parse::{Pos, Tag, Token};
+use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
 use rustc_hash::FxHashMap;
 
 use super::Passage;
@@ -11,7 +11,11 @@ use crate::key::{self, fold, is_function_word};
 /// For each word as written, how often it stands inside a sentence.
 pub(super) struct Casing<'t> {
     counts: FxHashMap<Cow<'t, str>, u32>,
+    /// For each word, how often it follows "the".
+    after_the: FxHashMap<Cow<'t, str>, u32>,
     title: &'t str,
+    /// The text spells the title, of several words, with the same capitals.
+    pub repeats_title: bool,
 }
 
 pub(super) fn is_capitalised(word: &str) -> bool {
@@ -20,9 +24,19 @@ pub(super) fn is_capitalised(word: &str) -> bool {
 
 impl<'t> Casing<'t> {
     pub fn of(passages: &'t [Passage], title: &'t str) -> Self {
-        let mut counts = FxHashMap::default();
+        let (mut counts, mut after_the) = (FxHashMap::default(), FxHashMap::default());
         for text in passages.iter().map(Passage::as_ref) {
             for word in key::words(text) {
+                if text[..word.range.start]
+                    .strip_suffix("he ")
+                    .is_some_and(|start| {
+                        start
+                            .strip_suffix(['t', 'T'])
+                            .is_some_and(|start| !start.ends_with(char::is_alphabetic))
+                    })
+                {
+                    *after_the.entry(word.text.clone()).or_default() += 1;
+                }
                 let before = text[..word.range.start].trim_end_matches([' ', '"', '“', '(']);
                 if !is_capitalised(&word.text)
                     || !(before.is_empty() || before.ends_with(['.', '!', '?', ':']))
@@ -31,7 +45,16 @@ impl<'t> Casing<'t> {
                 }
             }
         }
-        Self { counts, title }
+        let repeats_title = title.contains(' ')
+            && passages
+                .iter()
+                .any(|passage| passage.as_ref().contains(title));
+        Self {
+            counts,
+            after_the,
+            title,
+            repeats_title,
+        }
     }
 
     /// How often exactly this spelling stands inside a sentence.
@@ -48,6 +71,17 @@ impl<'t> Casing<'t> {
             _ => 0,
         };
         self.count(&lower) + other_number > self.count(word)
+    }
+
+    /// Whether the document has a capitalised word in lower case nearly always.
+    pub fn is_common(&self, word: &str) -> bool {
+        self.count(&fold(word)) > 4 * self.count(word).max(1)
+    }
+
+    /// Whether a noun keeps coming as "the" and nothing else, as "the tenant" does in a lease.
+    pub fn is_fixed_role(&self, noun: &str) -> bool {
+        let bare = self.after_the.get(noun).copied().unwrap_or(0);
+        bare >= 3 && bare * 5 >= (self.count(noun) + self.count(&format!("{noun}s"))) * 4
     }
 
     /// Whether a token's capital marks a name, and not just the start of a sentence.
@@ -68,7 +102,11 @@ impl<'t> Casing<'t> {
                 && next.is_some_and(|next| is_capitalised(next.text()));
         }
         let is_plural = token.tag() == Tag::NNS && token.head().tag() == Tag::VBP;
-        self.count(word) > 0
+        let is_no_plural = token.tag() == Tag::NNS
+            && token.dep() == Dep::Nsubj
+            && (token.head().tag() == Tag::VBZ || token.entity() == Some(Label::Person));
+        is_no_plural
+            || self.count(word) > 0
             || token.pos() == Pos::Propn
             || (!is_plural && self.title.split(' ').any(|part| part == word))
     }

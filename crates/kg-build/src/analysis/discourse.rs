@@ -182,8 +182,13 @@ impl Discourse {
     /// What a third-person pronoun refers to, among what came before it.
     pub fn pronoun(&self, token: Token<'_>) -> Option<&Referent> {
         let gender = Gender::of_pronoun(token.lower())?;
-        let agrees =
-            |referent: &&Referent| referent.gender.takes(gender) && referent.role != Role::Aside;
+        let agrees = |referent: &&Referent| {
+            // After "on leaving Oxford", "he" is not Oxford: a name of unknown kind must be a subject.
+            let is_doubtful = gender.is_personal()
+                && referent.gender == Gender::Unknown
+                && !referent.role.is_subject();
+            referent.gender.takes(gender) && referent.role != Role::Aside && !is_doubtful
+        };
         let own_subject = clause_subject(token).map(Token::index);
         let here = self.back(0);
         // "Ceres keeps its ice": a possessive goes with the subject of its own clause.
@@ -265,7 +270,15 @@ impl Discourse {
     }
 
     /// What "the" or "this" with the noun phrase `key` refers to. `head` is its last word.
-    pub fn description(&self, key: &str, head: &str, plural: bool) -> Option<&Referent> {
+    ///
+    /// `is_fixed` tells that the document keeps saying "the" and this noun.
+    pub fn description(
+        &self,
+        key: &str,
+        head: &str,
+        plural: bool,
+        is_fixed: bool,
+    ) -> Option<&Referent> {
         let covers = |phrase: &str| {
             key.split(' ')
                 .all(|word| phrase.split(' ').any(|other| other == word))
@@ -305,11 +318,20 @@ impl Discourse {
                     && r.gender.takes(Gender::It)
                     && r.term.is_none_or(|term| !self.classes.contains_key(&term))
             };
-            if distance == 1 && topic.is_some() && sentence.iter().any(is_stranger) {
+            if distance == 1 && topic.is_some() && !is_fixed && sentence.iter().any(is_stranger) {
                 return None;
             }
         }
-        topic.or_else(|| self.parts.get(head).filter(|part| repeats(part)))
+        // After "on Earth", "the core" is no longer that of the document's subject.
+        let is_elsewhere = [0, 1]
+            .iter()
+            .flat_map(|&distance| self.back(distance))
+            .any(|r| r.noun.is_none() && !r.gender.is_personal() && !self.is_topic(r.term));
+        topic.or_else(|| {
+            self.parts
+                .get(head)
+                .filter(|part| repeats(part) && !is_elsewhere)
+        })
     }
 }
 

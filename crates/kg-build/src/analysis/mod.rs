@@ -1,11 +1,15 @@
 //! Turns the parses and triples of one document into its record.
 
 mod acronyms;
+mod arguments;
 mod casing;
 mod discourse;
 mod nouns;
 mod passage;
 mod reading;
+mod referents;
+mod soundness;
+mod spelling;
 mod statements;
 mod terms;
 mod words;
@@ -23,6 +27,9 @@ use casing::{Casing, is_capitalised};
 use discourse::{Discourse, Gender, Referent, Role, Topic};
 use reading::Reading;
 use terms::Terms;
+
+/// Sentences at the start of a document, which have little before them to lean on.
+const OPENING_SENTENCES: usize = 8;
 
 /// One document, read a passage at a time from its start.
 pub(crate) struct Analysis<'d> {
@@ -60,7 +67,14 @@ impl<'d> Analysis<'d> {
             .title
             .filter(|&term| analysis.terms.get(term).kind == EntityKind::Name)
         {
-            let gender = Self::title_gender(passages);
+            let is_like_a_person = title
+                .split(' ')
+                .all(|word| !analysis.casing.prefers_lower(word) && word != "of");
+            let gender = if is_like_a_person {
+                Self::title_gender(passages)
+            } else {
+                Gender::It
+            };
             analysis.title = Some(title);
             analysis.genders.insert(term, gender);
             analysis
@@ -76,13 +90,13 @@ impl<'d> Analysis<'d> {
         analysis
     }
 
-    /// The pronoun that the text uses most is the one its subject takes.
+    /// The pronoun that opens most of the first sentences is the one its subject takes.
     fn title_gender(passages: &[Passage]) -> Gender {
         let words = passages
             .iter()
-            .take(16)
+            .take(4)
             .flat_map(|passage| passage.as_ref().split(' '))
-            .filter(|word| (2..=3).contains(&word.len()));
+            .filter(|word| (2..=3).contains(&word.len()) && is_capitalised(word));
         let mut counts = [(0, Gender::He), (0, Gender::She), (0, Gender::It)];
         for gender in words.filter_map(|word| Gender::of_pronoun(&key::fold(word))) {
             counts
@@ -110,6 +124,10 @@ impl<'d> Analysis<'d> {
             referent,
             mentioned: false,
         });
+    }
+
+    fn is_near_start(&self) -> bool {
+        self.record.sentences.len() <= OPENING_SENTENCES
     }
 
     /// Reads the next passage.

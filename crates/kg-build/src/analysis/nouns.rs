@@ -5,7 +5,7 @@ use std::ops::Range;
 use kelm_parse::{Dep, Doc, EntityKind as Label, Pos, Sentence, Tag, Token};
 
 use super::casing::Casing;
-use super::words::{is_honorific, is_quantifier, is_time_name};
+use super::words::{is_honorific, is_name_particle, is_quantifier, is_time_name};
 
 /// Longer runs of capitals or modifiers are noise, such as a table without its layout.
 const MAX_TOKENS: usize = 14;
@@ -145,11 +145,19 @@ impl<'a> NounFinder<'a> {
             && (end > start + 1 || self.is_proper(start));
         if !is_title {
             let is_honorific = is_honorific(first.lower()) && self.is_proper(end);
-            if self.is_catalogue_number(first) {
+            let opens_title = title.is_some_and(|title| {
+                self.is_proper(end)
+                    && title
+                        .split(' ')
+                        .take(2)
+                        .eq([first.text(), self.parse.token(end).text()])
+            });
+            if opens_title || self.is_catalogue_number(first) {
                 end += 1;
             } else if !self.is_proper(start)
                 || is_honorific
                 || self.is_unit(first)
+                || first.text().starts_with(|c: char| c.is_ascii_digit()) && first.text().len() < 5
                 || (is_time_name(first.lower()) && first.entity() != Some(Label::Person))
             {
                 return None;
@@ -215,9 +223,15 @@ impl<'a> NounFinder<'a> {
         }
         let after = self.get(run.end + 1);
         if is_code(next) {
-            let counts_next_word =
-                after.is_some_and(|after| next.head() == after && !self.is_proper(after.index()));
-            return ((leans_back || span.contains(&run.end))
+            let counts_next_word = after.is_some_and(|after| {
+                next.head() == after && !self.is_proper(after.index()) && after.text().len() > 1
+            });
+            return ((leans_back
+                || span.contains(&run.end)
+                || (last.head().index() >= run.end
+                    && last.dep() != Dep::Nsubj
+                    && next.text().len() < 4)
+                || (!last.text().contains(char::is_lowercase) && last.head().index() >= run.end))
                 && !counts_next_word
                 && next.entity() != Some(Label::Quantity))
             .then_some(run.end + 1);
@@ -234,15 +248,19 @@ impl<'a> NounFinder<'a> {
             return Some(run.end + 1);
         }
         let after = after?;
+        if (next.lower(), after.lower()) == ("of", "the")
+            && span.contains(&(run.end + 2))
+            && self.is_proper(run.end + 2)
+        {
+            return Some(run.end + 3);
+        }
         let joins = match next.lower() {
             "-" | "–" | "/" => {
                 touches(last, next)
                     && touches(next, after)
                     && (is_code(after) || self.is_proper(after.index()))
             }
-            "de" | "van" | "von" | "der" | "da" | "di" | "du" | "la" | "le" | "al" | "ibn" => {
-                self.is_proper(after.index())
-            }
+            word if is_name_particle(word) => self.is_proper(after.index()),
             "of" => {
                 leans_back
                     && self.is_proper(after.index())
@@ -337,6 +355,7 @@ impl<'a> NounFinder<'a> {
                 | Dep::Punct => {
                     let is_stray =
                         modifier.dep() == Dep::Punct && !matches!(modifier.text(), "-" | "," | "/");
+                    in_core &= !text(self.parse, &(start..noun.start)).contains([')', ']']);
                     if in_core && !is_stray && modifier.dep() != Dep::Advmod {
                         noun.core.start = start;
                     }
@@ -345,6 +364,31 @@ impl<'a> NounFinder<'a> {
             }
             noun.start = start;
             in_core &= noun.determiner == Determiner::None && noun.possessor.is_none();
+        }
+        // "The 55 Cancri system" is one system.
+        if !plural
+            && noun.start < noun.core.start
+            && self.is_proper(noun.core.start)
+            && self
+                .parse
+                .token(noun.core.start - 1)
+                .text()
+                .bytes()
+                .all(|byte| byte.is_ascii_digit())
+        {
+            noun.core.start -= 1;
+        }
+        // The parser may split "anti-tail" into two nouns.
+        let is_hyphenated = |start: usize| {
+            start >= self.tokens.start + 2
+                && text(self.parse, &(start - 2..start + 1))
+                    .split_once('-')
+                    .is_some_and(|(before, _)| before == self.parse.token(start - 2).text())
+                && self.parse.token(start - 1).range().end == self.parse.token(start).range().start
+        };
+        if is_hyphenated(noun.core.start) {
+            noun.core.start -= 2;
+            noun.start = noun.start.min(noun.core.start);
         }
         noun
     }
@@ -363,7 +407,9 @@ impl<'a> NounFinder<'a> {
             let object = child(link, Dep::Pobj).filter(|object| {
                 object.index() > link.index() && object.index() - head.index() < MAX_TOKENS
             });
-            match object.filter(|_| link.lower() == "of" || is_ranked(noun)) {
+            match object.filter(|&object| {
+                (link.lower() == "of" || is_ranked(noun)) && child(object, Dep::Conj).is_none()
+            }) {
                 Some(object) => noun = object,
                 None => break,
             }

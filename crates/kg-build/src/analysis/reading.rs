@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use kelm_parse::{Dep, Doc, EntityKind as Label, Pos, Sentence, Tag, Token};
+use kelm_parse::{Dep, Doc, EntityKind as Label, Sentence, Tag, Token};
 
 use super::acronyms::{acronym, definitions};
-use super::casing::is_capitalised;
+
 use super::discourse::{Gender, Referent, Role, clause_subject, is_empty_it};
 use super::nouns::{self, Determiner, Form, Noun, NounFinder, child};
-use super::words::{is_honorific, is_invariant, is_unique, looks_back, needs_context};
+use super::words::{is_honorific, is_unique, looks_back, needs_context};
 use super::{Analysis, Passage};
 use crate::key::{fold, is_function_word, key};
 use crate::{AliasOrigin, EntityKind, Mention, Reference};
@@ -34,7 +34,7 @@ pub(super) struct Reading<'a, 'd> {
     pub parse: &'a Doc,
     passage: &'a Passage,
     pub sentence: Sentence<'a>,
-    finder: NounFinder<'a>,
+    pub finder: NounFinder<'a>,
     pub nouns: Vec<Noun>,
     pub meanings: Vec<Meaning>,
 }
@@ -67,6 +67,14 @@ impl<'a, 'd> Reading<'a, 'd> {
             })
         };
         [next, next.wrapping_sub(1)].into_iter().find(holds)
+    }
+
+    /// The term of the pronoun or description that a token heads.
+    pub fn resolved_term(&self, token: usize) -> Option<u32> {
+        match self.meanings[self.noun_at(token)?] {
+            Meaning::Resolved(term, _) => Some(term),
+            _ => None,
+        }
     }
 
     pub fn mention(&mut self, tokens: &Range<usize>, term: u32, reference: Reference) {
@@ -144,7 +152,11 @@ impl<'a, 'd> Reading<'a, 'd> {
                     && !casing.prefers_lower(word)
                     && !common_nouns.contains(&*fold(word))
             });
-        let term = terms.name(name, is_person, |word| common_nouns.contains(word));
+        // A stray capital, as in a heading's "Planet", names nothing new.
+        let term = match core.len() == 1 && casing.is_common(name) && !is_unique(&fold(name)) {
+            true => terms.intern(key(name, false), &fold(name), EntityKind::Concept),
+            false => terms.name(name, is_person, |word| common_nouns.contains(word)),
+        };
         if is_titled {
             terms.set_person(term);
         }
@@ -160,7 +172,7 @@ impl<'a, 'd> Reading<'a, 'd> {
         term
     }
 
-    fn role(&self, at: usize) -> Role {
+    pub fn role(&self, at: usize) -> Role {
         let head = self.parse.token(self.nouns[at].head);
         // In "the astronomer Piazzi found it", the name takes the place of the noun before it.
         let is_close = |name: Token<'_>| {
@@ -184,7 +196,7 @@ impl<'a, 'd> Reading<'a, 'd> {
         .then_some(named)
     }
 
-    fn gender_of_name(&self, term: u32) -> Gender {
+    pub fn gender_of_name(&self, term: u32) -> Gender {
         let guess = if self.analysis.terms.is_person(term) {
             Gender::Person
         } else {
@@ -200,7 +212,7 @@ impl<'a, 'd> Reading<'a, 'd> {
         };
         let found = match self.subject_ahead(token) {
             Some(subject) => self.referent(subject).filter(|subject| {
-                subject.gender == gender || subject.noun.is_none() && gender != Gender::They
+                subject.gender == gender || (subject.noun.is_none() && gender != Gender::They)
             }),
             None => self.analysis.discourse.pronoun(token).cloned(),
         };
@@ -237,7 +249,12 @@ impl<'a, 'd> Reading<'a, 'd> {
         let is_ahead = pronoun.tag() == Tag::PRPS
             && clause_subject(pronoun) == Some(subject)
             && pronoun.index() < self.nouns[at].start;
-        (is_ahead && is_first && self.nouns[at].form == Form::Name).then_some(at)
+        (is_ahead
+            && is_first
+            && (self.nouns[at].form == Form::Name
+                || self.nouns[at].determiner != Determiner::Definite
+                    && self.nouns[at].form == Form::Common))
+            .then_some(at)
     }
 
     fn follow_description(&mut self, at: usize) -> Meaning {
@@ -257,7 +274,12 @@ impl<'a, 'd> Reading<'a, 'd> {
             let found = self
                 .analysis
                 .discourse
-                .description(&phrase, &lemma, noun.plural)
+                .description(
+                    &phrase,
+                    &lemma,
+                    noun.plural,
+                    self.analysis.casing.is_fixed_role(&lemma),
+                )
                 .filter(|_| is_plain);
             if let Some(Referent {
                 term: Some(term),
@@ -266,6 +288,8 @@ impl<'a, 'd> Reading<'a, 'd> {
                 ..
             }) = found.cloned()
                 && self.analysis.terms.get(term).key != phrase
+                // "These clouds" says no more as "the molecular clouds", but does as "the clouds of Venus".
+                && earlier.as_ref().is_none_or(|(_, name)| name.contains(char::is_uppercase) || self.analysis.is_near_start())
             {
                 self.mention(&noun.whole(), term, Reference::Description);
                 return Meaning::Resolved(
@@ -317,126 +341,6 @@ impl<'a, 'd> Reading<'a, 'd> {
             || noun.core.clone().any(|index| self.finder.is_proper(index))
     }
 
-    fn singular(&self, head: Token<'a>) -> &'a str {
-        match head.tag() {
-            _ if let Some(short) = acronym(head.text()) => short,
-            Tag::NNS if !is_invariant(head.lower()) && !self.finder.is_proper(head.index()) => {
-                head.lemma()
-            }
-            _ => head.text(),
-        }
-    }
-
-    /// Whether a token has its capital only because it opens the sentence.
-    pub fn has_false_capital(&self, token: Token<'_>) -> bool {
-        is_capitalised(token.text())
-            && !self.finder.is_proper(token.index())
-            && (token.text().len() > 1 || token.tag() == Tag::DT)
-    }
-
-    /// The resolved pronoun or description that starts at a token: where it ends, and its words.
-    pub fn replacement_at(&self, token: usize) -> Option<(usize, String)> {
-        let later = self.nouns.partition_point(|noun| noun.head < token);
-        let mut near = self.nouns.iter().zip(&self.meanings).skip(later).take(3);
-        near.find_map(|(noun, meaning)| match meaning {
-            Meaning::Resolved(_, text) if noun.start == token => {
-                let ending = match self.parse.token(token).tag() {
-                    Tag::PRPS if noun.plural && text.ends_with('s') => "'",
-                    Tag::PRPS => "'s",
-                    _ => "",
-                };
-                Some((noun.core.end, format!("{text}{ending}")))
-            }
-            _ => None,
-        })
-    }
-
-    /// A run of tokens with names in place of what is resolved, and `singular` in the singular.
-    pub fn spell(&self, tokens: Range<usize>, singular: Option<usize>) -> String {
-        let mut text = String::new();
-        let mut index = tokens.start;
-        while index < tokens.end {
-            let token = self.parse.token(index);
-            if index > tokens.start && self.parse.token(index - 1).range().end < token.range().start
-            {
-                text.push(' ');
-            }
-            index += 1;
-            match self
-                .replacement_at(token.index())
-                .filter(|&(end, _)| end <= tokens.end)
-            {
-                Some((end, words)) => {
-                    text.push_str(&words);
-                    index = end;
-                }
-                None => {
-                    let word = if singular == Some(token.index()) {
-                        self.singular(token)
-                    } else {
-                        token.text()
-                    };
-                    text.push_str(&if self.has_false_capital(token) {
-                        fold(word)
-                    } else {
-                        word.into()
-                    });
-                }
-            }
-        }
-        text
-    }
-
-    /// The name of a common noun, from its words inside `within`: "crust of Ceres" for "its crust".
-    pub fn common_name(&self, noun: &Noun, within: &Range<usize>, singular: bool) -> String {
-        let core = noun.core.start.max(within.start)..noun.core.end.min(within.end);
-        let name = self.spell(core.clone(), singular.then_some(noun.head));
-        let owner = noun
-            .possessor
-            .filter(|owner| within.contains(owner))
-            .and_then(|owner| self.noun_at(owner));
-        let owner = owner.and_then(|at| match &self.meanings[at] {
-            Meaning::Resolved(_, text) => Some(text.clone()),
-            Meaning::Name(_) | Meaning::Literal => Some(self.spell(self.nouns[at].whole(), None)),
-            Meaning::Lost | Meaning::Empty => None,
-        });
-        match owner {
-            // "Hubble's law" is a title of its own, where "Hubble's orbit" is the orbit of Hubble.
-            Some(owner)
-                if core.end > noun.head + 1 || self.is_title(&format!("{owner}'s {name}")) =>
-            {
-                format!("{owner}'s {name}")
-            }
-            Some(owner) => format!("{name} of {owner}"),
-            None => name,
-        }
-    }
-
-    fn is_title(&self, name: &str) -> bool {
-        let terms = &self.analysis.terms;
-        terms
-            .title
-            .is_some_and(|title| terms.get(title).key == key(name, false))
-    }
-
-    /// The term of a common noun that means what it says.
-    pub fn common_term(&mut self, at: usize, within: &Range<usize>) -> u32 {
-        let noun = &self.nouns[at];
-        let name = self.common_name(noun, within, true);
-        let term = self.analysis.terms.intern(
-            key(&name, acronym(&name).is_some()),
-            &name,
-            EntityKind::Concept,
-        );
-        if !name.contains(' ')
-            && !name.contains(char::is_uppercase)
-            && (noun.plural || noun.determiner == Determiner::Indefinite)
-        {
-            self.analysis.terms.keep_lower_case(term);
-        }
-        term
-    }
-
     /// Whether the tokens hold a pronoun or description that could not be resolved.
     pub fn is_lost_within(&self, tokens: &Range<usize>) -> bool {
         let first = self.nouns.partition_point(|noun| noun.head < tokens.start);
@@ -447,174 +351,5 @@ impl<'a, 'd> Reading<'a, 'd> {
         inside
             .into_iter()
             .any(|(_, meaning)| matches!(meaning, Meaning::Lost))
-    }
-
-    /// The noun as a later pronoun or description may take it up.
-    fn referent(&mut self, at: usize) -> Option<Referent> {
-        let noun = self.nouns[at].clone();
-        let head = self.parse.token(noun.head);
-        let role = self.role(at);
-        if matches!(
-            head.entity(),
-            Some(Label::Date | Label::Time | Label::Quantity | Label::Percent | Label::Money)
-        ) && noun.form == Form::Common
-        {
-            return None;
-        }
-        let number = Gender::of_pronoun(head.lower()).unwrap_or(if noun.plural {
-            Gender::They
-        } else {
-            Gender::It
-        });
-        let mut referent = Referent {
-            term: None,
-            text: String::new(),
-            noun: None,
-            gender: number,
-            role,
-            token: noun.head,
-        };
-        match self.meanings[at].clone() {
-            Meaning::Empty => return None,
-            Meaning::Lost => {
-                referent.noun = (noun.form == Form::Common)
-                    .then(|| (self.singular(head).to_lowercase(), String::new()))
-            }
-            Meaning::Name(term) => {
-                (referent.term, referent.text) = (Some(term), self.spell(noun.whole(), None));
-                let has_article = noun.start < noun.core.start;
-                if !has_article && !noun.plural || self.analysis.genders.contains_key(&term) {
-                    referent.gender = self.gender_of_name(term);
-                }
-            }
-            Meaning::Resolved(term, text) => {
-                if self.analysis.terms.get(term).kind != EntityKind::Name {
-                    let lemma = self
-                        .analysis
-                        .terms
-                        .get(term)
-                        .key
-                        .split(" of ")
-                        .next()?
-                        .rsplit(' ')
-                        .next()?;
-                    let name = ["the ", "a ", "an "]
-                        .iter()
-                        .find_map(|article| text.strip_prefix(article))
-                        .unwrap_or(&text);
-                    referent.noun = Some((lemma.to_owned(), name.to_owned()));
-                }
-                (referent.term, referent.text) = (Some(term), text);
-            }
-            Meaning::Literal => {
-                let everything = self.sentence.token_range();
-                referent.noun = Some((
-                    self.singular(head).to_lowercase(),
-                    self.common_name(&noun, &everything, false),
-                ));
-                // "No planet" is nothing to point at, and a clause would be lost from the name.
-                let is_negative = self.parse.token(noun.start).lower() == "no";
-                let is_cut = head.children().any(|child| {
-                    child.index() >= noun.core.end
-                        && matches!(child.dep(), Dep::Relcl | Dep::Acl | Dep::Prep)
-                });
-                if role != Role::Aside
-                    && !is_negative
-                    && !is_cut
-                    && !self.is_lost_within(&noun.whole())
-                {
-                    (referent.term, referent.text) = (
-                        Some(self.common_term(at, &everything)),
-                        self.spell(noun.whole(), None),
-                    );
-                }
-            }
-        }
-        // "Phobos and Deimos are small. They ..." means both, which is no single term.
-        if child(head, Dep::Conj).is_some() && matches!(role, Role::MainSubject | Role::Subject) {
-            (referent.term, referent.gender) = (None, Gender::They);
-        }
-        Some(referent)
-    }
-
-    fn term_of_name(&self, token: Token<'_>) -> Option<u32> {
-        match self.meanings[self.noun_at(token.index())?] {
-            Meaning::Name(term) | Meaning::Resolved(term, _) => {
-                (self.analysis.terms.get(term).kind == EntityKind::Name).then_some(term)
-            }
-            _ => None,
-        }
-    }
-
-    /// Learns from "its crust" and "the crust of Ceres" what a later "the crust" is.
-    fn learn_part(&mut self, at: usize, referent: &Referent) {
-        let noun = &self.nouns[at];
-        let head = self.parse.token(noun.head);
-        let after_of = child(head, Dep::Prep)
-            .filter(|link| link.lower() == "of")
-            .and_then(|link| child(link, Dep::Pobj));
-        let owner = noun
-            .possessor
-            .map(|owner| self.parse.token(owner))
-            .or(after_of)
-            .and_then(|owner| self.term_of_name(owner));
-        if let Some((lemma, _)) = referent
-            .noun
-            .as_ref()
-            .filter(|_| owner.is_some() && referent.term.is_some() && noun.core.start == noun.head)
-            && self.analysis.discourse.is_topic(owner)
-        {
-            self.analysis
-                .discourse
-                .add_part(lemma.clone(), referent.clone());
-        }
-    }
-
-    /// Learns what a name is from "Ceres is a planet", "Ceres, a planet" and "the planet Ceres".
-    fn learn_class(&mut self, at: usize) {
-        let noun = &self.nouns[at];
-        let head = self.parse.token(noun.head);
-        if let (Form::Name, &Meaning::Name(term)) = (noun.form, &self.meanings[at]) {
-            let before = head.children().filter(|child| {
-                child.dep() == Dep::Compound
-                    && child.index() + 1 == noun.core.start
-                    && child.pos() == Pos::Noun
-            });
-            let own = [noun.core.start, noun.core.end - 1]
-                .map(|index| self.parse.token(index))
-                .into_iter()
-                .filter(|_| noun.core.len() > 1);
-            let mut classes: Vec<_> = before
-                .chain(own)
-                .map(Token::lower)
-                .filter(|word| self.analysis.common_nouns.contains(*word))
-                .collect();
-            if head.entity() == Some(Label::Org)
-                && self.analysis.casing.count("company") + self.analysis.casing.count("firm") > 0
-            {
-                classes.extend(["company", "firm"]);
-            }
-            classes
-                .into_iter()
-                .for_each(|class| self.analysis.discourse.add_class(term, class.to_owned()));
-            return;
-        }
-        let first = std::iter::once(head)
-            .chain(head.ancestors())
-            .find(|token| token.dep() != Dep::Conj)
-            .unwrap_or(head);
-        let is_plain = |verb: Token<'_>| verb.lemma() == "be" && child(verb, Dep::Neg).is_none();
-        let named = match first.dep() {
-            Dep::Attr if is_plain(first.head()) => child(first.head(), Dep::Nsubj),
-            Dep::Appos => Some(first.head()),
-            _ => child(head, Dep::Appos),
-        };
-        if let Some(term) = named
-            .and_then(|name| self.term_of_name(name))
-            .filter(|_| noun.form == Form::Common && !noun.plural)
-        {
-            let class = key(&self.spell(noun.core.start..noun.head + 1, None), false);
-            self.analysis.discourse.add_class(term, class);
-        }
     }
 }

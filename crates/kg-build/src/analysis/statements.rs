@@ -1,291 +1,428 @@
 //! Turns the triples of a sentence into statements that can be read without it.
 
-use std::ops::Range;
-
 use kelm_parse::{Dep, Pos, Tag, Token};
-use svo_extract::{Argument, ArgumentKind, Phrase, Triple};
+use svo_extract::{Construction, Qualifier, Triple};
 
-use super::nouns::{Form, child};
-use super::reading::{Meaning, Reading};
-use super::words::is_amount;
-use crate::key::{self, fold, is_function_word, key};
+use super::arguments::{End, Position};
+use super::nouns::child;
+use super::reading::Reading;
+use super::spelling::joined;
+use super::words::limits_time;
+use crate::key::key;
 use crate::{EntityKind, Modality, Reference, Statement, Wording};
 
-/// What is left of the confidence of a statement that leans on words outside it.
-const LEANING: f32 = 0.6;
+/// The most tokens of a complement that is shown although the statement holds without it.
+const MAX_OPTIONAL_TOKENS: usize = 12;
 
-/// A longer argument is a run of noise that the parser took for one phrase.
-const MAX_ARGUMENT_BYTES: usize = 400;
+/// Longer words before "shows that" describe evidence, and are no speaker to cite.
+const MAX_SPEAKER_TOKENS: usize = 6;
 
-/// An argument's term, and the tokens that name it.
-struct End {
-    term: u32,
-    tokens: Range<usize>,
+/// A triple on its way to being a statement: its terms, and the tokens that will be shown.
+pub(super) struct Draft<'t> {
+    pub triple: &'t Triple,
+    pub subject: End,
+    pub object: End,
+    pub subject_tokens: Vec<Token<'t>>,
+    pub relation_tokens: Vec<Token<'t>>,
+    pub object_tokens: Vec<Token<'t>>,
+    subject_text: String,
+    object_text: String,
+    pub qualifiers: Vec<(String, Vec<Token<'t>>)>,
+}
+
+impl<'t> Draft<'t> {
+    /// The tokens of the arguments and qualifiers.
+    fn complements(&self) -> impl Iterator<Item = Token<'t>> {
+        let qualifiers = self.qualifiers.iter().flat_map(|(_, tokens)| tokens);
+        self.subject_tokens
+            .iter()
+            .chain(&self.object_tokens)
+            .chain(qualifiers)
+            .copied()
+    }
+
+    /// Every token that will be shown, in the order of the sentence.
+    pub fn tokens(&self) -> Vec<Token<'t>> {
+        let mut tokens: Vec<_> = self
+            .complements()
+            .chain(self.relation_tokens.iter().copied())
+            .collect();
+        tokens.sort_unstable_by_key(|token| token.index());
+        tokens.dedup();
+        tokens
+    }
+
+    /// The phrase that goes straight on from the last word shown and hangs on one of them, up to
+    /// its first punctuation.
+    pub fn next_phrase(&self) -> Option<Vec<Token<'t>>> {
+        let tokens = self.tokens();
+        let last = *tokens
+            .last()
+            .filter(|&last| !self.subject_tokens.contains(last))?;
+        let next = last.doc().get(last.index() + 1)?;
+        let top = std::iter::once(next)
+            .chain(next.ancestors())
+            .take_while(|top| top.left_edge() == next)
+            .last()?;
+        let goes_on = matches!(
+            top.dep(),
+            Dep::Prep | Dep::Agent | Dep::Npadvmod | Dep::Acl | Dep::Xcomp | Dep::Nummod
+        ) && tokens.contains(&top.head());
+        let whole = (next.index()..=top.right_edge().index()).map(|index| last.doc().token(index));
+        let phrase: Vec<_> = whole
+            .take_while(|token| token.pos() != Pos::Punct || token.tag() == Tag::HYPH)
+            .collect();
+        (goes_on
+            && phrase.contains(&top)
+            && (top.dep() != Dep::Prep
+                || child(top, Dep::Pobj).is_none_or(|object| phrase.contains(&object))))
+        .then_some(phrase)
+    }
+
+    /// Whether the relation has a word that the sentence only implies, such as an apposition's "is".
+    pub fn has_implied_verb(&self) -> bool {
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+        letters(&self.triple.relation.surface.text)
+            > self
+                .relation_tokens
+                .iter()
+                .map(|token| letters(token.text()))
+                .sum()
+    }
+
+    /// The participle that stands for the verb, if the relation has no tense.
+    pub fn bare_participle(&self) -> Option<Token<'t>> {
+        let first = self
+            .relation_tokens
+            .iter()
+            .copied()
+            .find(|token| matches!(token.pos(), Pos::Verb | Pos::Aux))?;
+        (matches!(first.tag(), Tag::VBN | Tag::VBG)
+            && !first.is_root()
+            && !(first.dep() == Dep::Conj
+                && first.tag() == Tag::VBN
+                && first.head().tag() == Tag::VBD)
+            && !self.has_implied_verb())
+        .then_some(first)
+    }
 }
 
 impl<'a> Reading<'a, '_> {
     pub fn add_statements(&mut self, triples: &[Triple]) {
         let first = self.analysis.record.statements.len();
         for triple in triples {
-            let Some(statement) = self
-                .statement(triple)
-                .filter(|s| s.confidence >= self.analysis.min_confidence)
-            else {
+            let Some(statement) = self.statement(triple) else {
                 continue;
             };
+            // An extractor may cut one clause in several ways. A further cut is worth an edge
+            // only if it leads to a name or a number.
+            let object = self.analysis.terms.get(statement.object);
+            let leads_on = object.kind == EntityKind::Name
+                || (object.kind == EntityKind::Value
+                    && object.key.contains(|c: char| c.is_ascii_digit()));
             let statements = &mut self.analysis.record.statements;
-            if !statements[first..]
-                .iter()
-                .any(|held| held.wording == statement.wording)
-            {
+            let repeats = |held: &Statement| {
+                held.subject == statement.subject
+                    && (held.object == statement.object
+                        || (!leads_on && held.relation != statement.relation))
+                    && held.wording.sentence() == statement.wording.sentence()
+            };
+            if !statements[first..].iter().any(repeats) {
                 statements.push(statement);
             }
         }
     }
 
     fn statement(&mut self, triple: &Triple) -> Option<Statement> {
-        let (subject, object) = (self.end(&triple.subject), self.end(&triple.object));
+        let is_class = triple.relation.normalised == "be";
+        let (subject, object) = (
+            self.end(&triple.subject, Position::Subject),
+            self.end(
+                &triple.object,
+                if is_class {
+                    Position::Class
+                } else {
+                    Position::Object
+                },
+            ),
+        );
         let (subject, object) = (subject?, object?);
-        if triple.confidence.is_nan() || triple.relation.normalised.is_empty() {
+        let floor = self.analysis.min_confidence;
+        if triple.confidence.is_nan()
+            || triple.confidence < floor
+            || triple.relation.normalised.is_empty()
+        {
             return None;
         }
-        let qualifiers = triple
-            .qualifiers
-            .iter()
-            .filter(|qualifier| qualifier.essential)
-            .map(|qualifier| &qualifier.phrase);
-        let speaker = triple.modality.source.as_ref();
-        let phrases: Vec<&Phrase> = [
-            &triple.subject.compact,
-            &triple.relation.surface,
-            &triple.object.compact,
-        ]
-        .into_iter()
-        .chain(qualifiers)
-        .collect();
-        let tokens: Vec<Vec<Token<'a>>> = phrases
-            .iter()
-            .map(|phrase| self.tokens_of(phrase))
-            .collect();
-        let mut texts = phrases
-            .iter()
-            .zip(&tokens)
-            .map(|(phrase, tokens)| self.reword(phrase, tokens));
-        let mut wording = Wording {
-            lead: String::new(),
-            subject: texts.next()?,
-            relation: texts.next()?,
-            object: texts.collect::<Vec<_>>().join(" "),
+        let mut draft = Draft {
+            subject_text: triple.subject.compact.text.clone(),
+            object_text: triple.object.compact.text.clone(),
+            subject_tokens: self.tokens_of(&triple.subject.compact),
+            relation_tokens: self.tokens_of(&triple.relation.surface),
+            object_tokens: self.tokens_of(&triple.object.compact),
+            qualifiers: triple
+                .qualifiers
+                .iter()
+                .filter_map(|qualifier| self.shown(qualifier))
+                .collect(),
+            triple,
+            subject,
+            object,
         };
+        self.keep_lists_whole(&mut draft);
+        self.run_to_a_pause(&mut draft);
+        let confidence =
+            (triple.confidence.clamp(0.0, 1.0) * self.soundness(&draft) * 1000.0).round() / 1000.0;
+        if confidence < floor {
+            return None;
+        }
+        for end in [&draft.subject, &draft.object]
+            .into_iter()
+            .filter(|end| end.is_long)
+        {
+            self.mention(&end.tokens, end.term, Reference::Name);
+        }
+        let marks = &triple.modality;
         let modality = Modality {
-            negated: triple.modality.negated,
-            hedged: triple.modality.hedged,
-            conditional: triple.modality.conditional,
-            reported: triple.modality.reported,
+            negated: marks.negated,
+            hedged: marks.hedged,
+            conditional: marks.conditional,
+            reported: marks.reported,
         };
+        let speaker = marks
+            .source
+            .as_ref()
+            .map(|phrase| (phrase, self.tokens_of(phrase)));
         let speaker = speaker
-            .map(|phrase| (phrase, self.tokens_of(phrase)))
-            .filter(|(_, tokens)| !self.leans(tokens));
-        let speaker = speaker.map(|(phrase, tokens)| self.reword(phrase, &tokens));
+            .filter(|(_, tokens)| tokens.len() <= MAX_SPEAKER_TOKENS && !self.leans(tokens))
+            .map(|(phrase, tokens)| self.reword(&phrase.text, &tokens, None));
+        let mut wording = self.wording(&draft);
         wording.show(modality, speaker.as_deref());
 
-        let all = tokens.concat();
-        let is_resolved = |token: &Token<'_>| self.replacement_at(token.index()).is_some();
-        let leans =
-            self.leans(&all) || self.analysis.terms.get(subject.term).kind == EntityKind::Value;
-        let outside = [&tokens[..1], &tokens[2..]]
-            .concat()
-            .concat()
-            .into_iter()
-            .filter(|token| {
-                !subject.tokens.contains(&token.index()) && !object.tokens.contains(&token.index())
-            });
-        let detail: Vec<_> = outside
-            .filter(|token| token.pos() != Pos::Punct && token.tag() != Tag::POS)
+        let names_an_end = |token: &Token<'_>| {
+            [&draft.subject, &draft.object]
+                .iter()
+                .any(|end| end.tokens.contains(&token.index()))
+        };
+        let detail = draft.complements().filter(|token| {
+            !names_an_end(token) && token.pos() != Pos::Punct && token.tag() != Tag::POS
+        });
+        let detail = detail
             .map(Token::lower)
-            .filter(|word| !matches!(*word, "the" | "a" | "an" | "no" | "any"))
-            .collect();
-        let is_passive = tokens[1].iter().any(|token| token.dep() == Dep::Auxpass);
+            .filter(|word| !matches!(*word, "the" | "a" | "an" | "no" | "any"));
+        let has = |test: fn(&Token<'_>) -> bool| draft.relation_tokens.iter().any(test);
         Some(Statement {
             sentence: self.analysis.record.sentences.len() as u32 - 1,
-            subject: subject.term,
-            relation: self.relation(triple, &tokens[1]),
-            object: object.term,
+            subject: draft.subject.term,
+            relation: self.relation(&draft),
+            object: draft.object.term,
             detail: speaker
                 .iter()
                 .map(String::as_str)
                 .chain(detail)
                 .collect::<Vec<_>>()
                 .join(" "),
-            past: !is_passive && tokens[1].iter().any(|token| token.tag() == Tag::VBD),
-            confidence: (triple.confidence.clamp(0.0, 1.0)
-                * if leans { LEANING } else { 1.0 }
-                * 1000.0)
-                .round()
-                / 1000.0,
-            resolved: all.iter().any(is_resolved),
+            past: has(|token| token.tag() == Tag::VBD) && !has(|token| token.dep() == Dep::Auxpass),
+            resolved: draft
+                .tokens()
+                .iter()
+                .any(|token| self.resolved_term(token.index()).is_some()),
+            confidence,
             modality,
             wording,
         })
     }
 
+    /// Shows a member of a list with the whole list, where that is plain. "Consists mainly of
+    /// hydrogen" is false if the text goes on "and helium", and so is "lies between Mars".
+    fn keep_lists_whole<'t>(&self, draft: &mut Draft<'t>) {
+        let list_of = |head: usize, tokens: &[Token<'t>], others: [&[Token<'t>]; 2]| {
+            let head = *tokens.iter().find(|token| token.index() == head)?;
+            let first = std::iter::once(head)
+                .chain(head.ancestors())
+                .find(|token| token.dep() != Dep::Conj)?;
+            let last = std::iter::successors(Some(first), |&member| child(member, Dep::Conj))
+                .last()
+                .filter(|&last| last != first)?;
+            let end = if last == head {
+                tokens.last()?.index()
+            } else {
+                last.right_edge().index()
+            };
+            let list: Vec<_> = (first.left_edge().index()..=end)
+                .map(|index| head.doc().token(index))
+                .collect();
+            let is_foreign = |token: &Token<'_>| {
+                matches!(
+                    token.lower(),
+                    "but" | "not" | "nor" | "therefore" | "thus" | "hence" | "(" | ";" | ":"
+                ) || matches!(token.dep(), Dep::Relcl | Dep::Appos)
+                    || others.iter().any(|tokens| tokens.contains(token))
+            };
+            let is_plain = list.iter().any(|token| token.tag() == Tag::CC)
+                && list.len() <= 2 * MAX_OPTIONAL_TOKENS
+                && !list.iter().any(is_foreign)
+                && tokens.iter().all(|token| list.contains(token));
+            (is_plain && !self.leans(&list))
+                .then(|| (joined(&list).trim_end_matches(',').to_owned(), list))
+        };
+        // After "not", a list may be denied as a whole or member by member; the extractor decides.
+        if let Some(list) = list_of(
+            draft.triple.object.head,
+            &draft.object_tokens,
+            [&draft.subject_tokens, &draft.relation_tokens],
+        )
+        .filter(|_| !draft.triple.modality.negated)
+        {
+            (draft.object_text, draft.object_tokens) = list;
+        }
+        if let Some(list) = list_of(
+            draft.triple.subject.head,
+            &draft.subject_tokens,
+            [&draft.object_tokens, &draft.relation_tokens],
+        )
+        .filter(|_| {
+            draft.triple.construction != Construction::Apposition && !draft.has_implied_verb()
+        }) {
+            (draft.subject_text, draft.subject_tokens) = list;
+        }
+        let listed = [draft.subject_tokens.as_slice(), &draft.object_tokens].concat();
+        draft
+            .qualifiers
+            .retain(|(_, tokens)| !tokens.iter().any(|token| listed.contains(token)));
+        // "The constellation Cetus" says that Cetus is a constellation.
+        if let [article, noun] = draft.object_tokens[..]
+            && draft.triple.construction == Construction::Apposition
+            && article.lower() == "the"
+            && noun.tag() == Tag::NN
+        {
+            let article = if noun.lower().starts_with(['a', 'e', 'i', 'o']) {
+                "an"
+            } else {
+                "a"
+            };
+            (draft.object_text, draft.object_tokens) =
+                (format!("{article} {}", noun.text()), vec![noun]);
+        }
+    }
+
+    /// Adds the phrases that follow the last word shown with no pause: "is Latin | for heat".
+    fn run_to_a_pause(&self, draft: &mut Draft<'_>) {
+        while let Some(phrase) = draft
+            .next_phrase()
+            .filter(|phrase| phrase.len() <= MAX_OPTIONAL_TOKENS && !self.leans(phrase))
+        {
+            draft.qualifiers.push((joined(&phrase), phrase));
+        }
+    }
+
+    /// A qualifier with its tokens, if the statement needs it or gains by it.
+    fn shown(&self, qualifier: &Qualifier) -> Option<(String, Vec<Token<'a>>)> {
+        let tokens = self.tokens_of(&qualifier.phrase);
+        let (first, last) = (*tokens.first()?, *tokens.last()?);
+        // These tie the clause to its neighbours, and it is true without them.
+        let is_link = matches!(
+            last.lower(),
+            "later" | "earlier" | "then" | "thus" | "afterwards" | "again"
+        ) || matches!(first.lower(), "although" | "though" | "whereas");
+        let is_opener = first.index() < self.sentence.root().index()
+            && tokens.iter().all(|token| {
+                matches!(
+                    token.pos(),
+                    Pos::Adv | Pos::Sconj | Pos::Det | Pos::Adj | Pos::Punct
+                )
+            })
+            && self
+                .parse
+                .get(last.index() + 1)
+                .is_some_and(|next| !matches!(next.pos(), Pos::Verb | Pos::Aux | Pos::Adj));
+        let is_link = is_link || (is_opener && !limits_time(last.lower()));
+        let is_useful = || {
+            matches!(first.dep(), Dep::Prep | Dep::Agent)
+                && !matches!(first.lower(), "despite" | "unlike" | "like" | "with" | "as")
+                && tokens.len() <= MAX_OPTIONAL_TOKENS
+                && !self.leans(&tokens)
+        };
+        (!is_link && (qualifier.essential || is_useful()))
+            .then(|| (qualifier.phrase.text.clone(), tokens))
+    }
+
+    /// The statement's words, each qualifier standing where the sentence has it.
+    fn wording(&self, draft: &Draft<'_>) -> Wording {
+        let triple = draft.triple;
+        let start = |tokens: &[Token<'_>]| tokens.first().map_or(0, |token| token.index());
+        let (subject, verb, object) = (
+            start(&draft.subject_tokens),
+            start(&draft.relation_tokens),
+            start(&draft.object_tokens),
+        );
+        let is_in_order = subject < verb && verb < object && !draft.has_implied_verb();
+        let named = Some(draft.subject.term);
+        let mut lead = Vec::new();
+        let mut middle = draft.relation_tokens.clone();
+        let mut tail = vec![self.reword(&draft.object_text, &draft.object_tokens, named)];
+        for (text, tokens) in &draft.qualifiers {
+            match start(tokens) {
+                at if at < subject => lead.push(self.reword(text, tokens, named) + ","),
+                at if at < object && is_in_order && (at > verb || tokens.len() == 1) => {
+                    middle.extend(tokens)
+                }
+                _ => tail.push(self.reword(text, tokens, named)),
+            }
+        }
+        let mut relation = match middle.len() > draft.relation_tokens.len() {
+            true => {
+                middle.sort_unstable_by_key(|token| token.index());
+                middle.dedup();
+                self.reword(&joined(&middle), &middle, named)
+            }
+            false => self.reword(&triple.relation.surface.text, &middle, named),
+        };
+        if draft.bare_participle().is_some() {
+            relation.insert_str(0, self.auxiliary(draft));
+        }
+
+        Wording {
+            lead: lead.join(" "),
+            subject: self.reword(&draft.subject_text, &draft.subject_tokens, None),
+            relation,
+            object: tail.join(" "),
+        }
+    }
+
+    /// The form of "be" that turns "discovered in 1801" into a clause.
+    fn auxiliary(&self, draft: &Draft<'_>) -> &'static str {
+        let is_year = |token: &Token<'_>| token.tag() == Tag::CD && token.text().len() == 4;
+        let root = self.sentence.root();
+        let is_past = draft.tokens().iter().any(is_year)
+            || std::iter::once(root)
+                .chain(child(root, Dep::Auxpass))
+                .any(|verb| verb.tag() == Tag::VBD);
+        match (
+            is_past,
+            self.noun_at(draft.triple.subject.head)
+                .is_some_and(|at| self.nouns[at].plural),
+        ) {
+            (false, false) => "is ",
+            (false, true) => "are ",
+            (true, false) => "was ",
+            (true, true) => "were ",
+        }
+    }
+
     /// The normalised relation, with names for the pronouns in it: "discover ceres in".
-    fn relation(&self, triple: &Triple, tokens: &[Token<'_>]) -> String {
+    fn relation(&self, draft: &Draft<'_>) -> String {
         let name_of = |word: &str| {
-            let pronoun = tokens
+            let pronoun = draft
+                .relation_tokens
                 .iter()
                 .find(|token| token.tag() == Tag::PRP && token.lower() == word)?;
             Some(key(&self.replacement_at(pronoun.index())?.1, false))
         };
-        let words = triple.relation.normalised.split(' ');
+        let words = draft.triple.relation.normalised.split(' ');
         words
             .map(|word| name_of(word).unwrap_or_else(|| word.to_owned()))
             .collect::<Vec<_>>()
             .join(" ")
-    }
-
-    fn tokens_of(&self, phrase: &Phrase) -> Vec<Token<'a>> {
-        let inside = |range: &Range<usize>| {
-            let range = range.clone();
-            self.sentence
-                .tokens()
-                .skip_while(move |token| token.range().start < range.start)
-                .take_while(move |token| token.range().end <= range.end)
-        };
-        phrase.ranges.iter().flat_map(inside).collect()
-    }
-
-    /// A phrase's words with names in place of what is resolved.
-    fn reword(&self, phrase: &Phrase, tokens: &[Token<'_>]) -> String {
-        let mut text = String::with_capacity(phrase.text.len());
-        let mut rest = phrase.text.as_str();
-        let mut replaced_until = 0;
-        for token in tokens {
-            let Some((before, after)) = rest.split_once(token.text()) else {
-                continue;
-            };
-            rest = after;
-            if token.index() < replaced_until {
-                continue;
-            }
-            text.push_str(before);
-            replaced_until = 0;
-            match self
-                .replacement_at(token.index())
-                .filter(|(end, _)| tokens.iter().any(|last| last.index() + 1 == *end))
-            {
-                // "Its rings" gives "it has rings", where the possessive stands alone.
-                Some((_, words)) if tokens.len() == 1 && token.tag() == Tag::PRPS => {
-                    text.push_str(words.trim_end_matches("'s").trim_end_matches('\''))
-                }
-                Some((end, words)) => {
-                    text.push_str(&words);
-                    replaced_until = end;
-                }
-                None if self.has_false_capital(*token) => text.push_str(&fold(token.text())),
-                None => text.push_str(token.text()),
-            }
-        }
-        text + rest
-    }
-
-    /// Whether these words cannot be understood without others.
-    fn leans(&self, tokens: &[Token<'_>]) -> bool {
-        tokens.iter().any(|token| {
-            let points = matches!(
-                token.lower(),
-                "this" | "these" | "those" | "here" | "there" | "then"
-            ) && token.dep() != Dep::Det
-                && token.dep() != Dep::Expl;
-            points || self.is_lost_within(&(token.index()..token.index() + 1))
-        })
-    }
-
-    /// The term of an argument; `None` for a pronoun that is not resolved.
-    fn end(&mut self, argument: &Argument) -> Option<End> {
-        let tokens = self.tokens_of(&argument.compact);
-        let indices = tokens.iter().map(|token| token.index());
-        let mut within = indices.clone().min()?..indices.max()? + 1;
-        if argument.compact.text.len() > MAX_ARGUMENT_BYTES {
-            return None;
-        }
-        let mut head = self
-            .parse
-            .get(argument.head)
-            .filter(|head| within.contains(&head.index()));
-        // "Hundreds of volcanoes" is about volcanoes.
-        while let Some(whole) = head
-            .filter(|head| is_amount(head.lower()))
-            .and_then(|head| child(child(head, Dep::Prep)?, Dep::Pobj))
-            .filter(|whole| {
-                within.contains(&whole.index()) && argument.kind != ArgumentKind::Quantity
-            })
-        {
-            head = Some(whole);
-        }
-        let is_thing = matches!(argument.kind, ArgumentKind::Noun | ArgumentKind::Pronoun);
-        let at = head.and_then(|head| {
-            self.close_name(head)
-                .filter(|&named| within.contains(&self.nouns[named].head))
-                .or_else(|| self.noun_at(head.index()))
-        });
-        let Some(at) = at.filter(|&at| {
-            is_thing || (self.nouns[at].form == Form::Name && self.nouns[at].whole() == within)
-        }) else {
-            let name = self.reword(&argument.compact, &tokens);
-            let is_empty = key::words(&name).all(|word| is_function_word(&fold(&word.text)));
-            if argument.kind == ArgumentKind::Pronoun || is_empty {
-                return None;
-            }
-            let kind = if is_thing {
-                EntityKind::Concept
-            } else {
-                EntityKind::Value
-            };
-            return Some(End {
-                term: self.analysis.terms.intern(key(&name, false), &name, kind),
-                tokens: within,
-            });
-        };
-        let noun = self.nouns[at].clone();
-        match self.meanings[at] {
-            Meaning::Name(term) => Some(End {
-                term,
-                tokens: noun.core,
-            }),
-            Meaning::Resolved(term, _) => Some(End {
-                term,
-                tokens: noun.whole(),
-            }),
-            _ if noun.form == Form::Pronoun
-                || is_function_word(self.parse.token(noun.head).lower()) =>
-            {
-                None
-            }
-            _ => {
-                // The name ends where the argument first leaves words out, or before a lost pronoun.
-                let is_kept = |index: usize| {
-                    tokens.iter().any(|token| token.index() == index)
-                        && !self.is_lost_within(&(index..index + 1))
-                };
-                if !(noun.head + 1..noun.core.end).all(is_kept) {
-                    within.end = noun.head + 1;
-                }
-                let term = self.common_term(at, &within);
-                let core = noun.core.start.max(within.start)..noun.core.end.min(within.end);
-                if !matches!(self.meanings[at], Meaning::Lost) {
-                    self.mention(&core, term, Reference::Name);
-                }
-                let start = if noun.possessor.is_some() {
-                    noun.start
-                } else {
-                    core.start
-                };
-                Some(End {
-                    term,
-                    tokens: start..core.end,
-                })
-            }
-        }
     }
 }

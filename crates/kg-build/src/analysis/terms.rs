@@ -4,6 +4,7 @@ use kelm_corpus::Document;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::casing::{Casing, is_capitalised};
+use super::words::is_unique;
 use crate::key::{self, fold, key, split_qualifier};
 use crate::{Alias, AliasOrigin, DocumentRecord, EntityKind, Term};
 
@@ -50,7 +51,9 @@ impl Terms {
         let is_code = last.range.start > 0
             && (last.text.len() == 1 || last.text.contains(|c: char| c.is_ascii_digit()));
         let proper = is_code
-            || (last.text.contains(char::is_uppercase) && !casing.prefers_lower(&last.text));
+            || is_unique(&fold(name))
+            || (last.text.contains(char::is_uppercase)
+                && (casing.repeats_title || !casing.prefers_lower(&last.text)));
         let kind = if proper {
             EntityKind::Name
         } else {
@@ -141,6 +144,16 @@ impl Terms {
         if is_new && let Some(term) = self.shortened(name, &key, is_person, is_noun) {
             return term;
         }
+        // "Full Moons" and "Kuiper Belt Objects" are plurals of what the document has met.
+        if is_new
+            && !is_person
+            && let Some(&term) = key
+                .strip_suffix('s')
+                .filter(|key| key.contains(' '))
+                .and_then(|key| self.by_key.get(key))
+        {
+            return self.root(term);
+        }
         let ends_in_small_letter = key
             .rsplit_once(' ')
             .is_some_and(|(_, last)| last.len() == 1 && last.contains(char::is_lowercase));
@@ -181,6 +194,20 @@ impl Terms {
         is_person: bool,
         is_noun: impl Fn(&str) -> bool,
     ) -> Option<u32> {
+        // "ADS" in "Astrophysics Data System".
+        if let Some(title) = self.title.filter(|&title| {
+            name.len() > 2
+                && self
+                    .get(title)
+                    .name
+                    .split(' ')
+                    .filter_map(|word| word.chars().next())
+                    .filter(|c| c.is_uppercase())
+                    .eq(name.chars())
+        }) {
+            self.alias(title, name, key.to_owned(), AliasOrigin::Local, None);
+            return Some(title);
+        }
         let (first, last) = (name.split(' ').next()?, name.rsplit(' ').next()?);
         let names = self.long_names.get(last).map_or(&[][..], Vec::as_slice);
         // "Carl Gauss" and "C. Gauss" are "Carl Friedrich Gauss"; "Eugen Gauss" is not.
@@ -190,9 +217,11 @@ impl Terms {
                     .strip_suffix('.')
                     .is_some_and(|initial| long.first_word.starts_with(initial))
         };
-        let mut persons = names
-            .iter()
-            .filter(|long| long.is_surname && (first == name || (is_person && same_first(long))));
+        let mut persons = names.iter().filter(|long| {
+            long.is_surname
+                && (first == name
+                    || (is_person && name.matches(' ').count() == 1 && same_first(long)))
+        });
         let (person, rival) = (persons.next().map(|long| long.term), persons.next());
         let dropped = self
             .title_tail

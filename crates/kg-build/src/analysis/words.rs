@@ -54,6 +54,9 @@ pub(super) fn is_amount(word: &str) -> bool {
             | "couple"
             | "handful"
             | "majority"
+            | "tens"
+            | "number"
+            | "variety"
     )
 }
 
@@ -146,7 +149,7 @@ pub(super) fn is_invariant(word: &str) -> bool {
 pub(super) fn needs_context(noun: &str) -> bool {
     const NOUNS: &str = "advantage amount answer approach area argument article aspect author average basis case cause \
         change claim concept conclusion condition consequence data debate definition detail difference discovery \
-        distance effect end equation event evidence example exception experiment explanation fact factor feature figure \
+        distance effect element end equation event evidence example exception experiment explanation fact factor feature figure \
         finding form formula goal group hypothesis idea image information issue kind level limit list majority material \
         matter measurement mechanism method model name number object observation one paper part pattern period phenomenon \
         picture point position possibility principle problem procedure process project proposal purpose question range rate \
@@ -177,5 +180,24 @@ pub(super) fn looks_back(word: &str) -> bool {
             | "corresponding"
             | "subsequent"
             | "respective"
+            | "comparable"
+            | "related"
+            | "additional"
+            | "further"
+    )
+}
+
+/// As an adverb it says how often or at what time a statement holds.
+pub(super) fn limits_time(word: &str) -> bool {
+    const ADVERBS: &str = "sometimes often usually generally typically normally occasionally rarely seldom never \
+        always initially originally formerly previously traditionally historically eventually currently today now once only";
+    ADVERBS.split(' ').any(|listed| listed == word)
+}
+
+/// It stands inside a person's name: "Ludwig van Beethoven".
+pub(super) fn is_name_particle(word: &str) -> bool {
+    matches!(
+        word,
+        "de" | "van" | "von" | "der" | "da" | "di" | "du" | "la" | "le" | "al" | "ibn"
     )
 }

@@ -84,7 +84,9 @@ impl KnowledgeGraph {
     fn unique_names(&self, sorted: &[Entity<'_>]) -> Vec<String> {
         let mut names = vec![String::new(); sorted.len()];
         let mut taken = FxHashSet::default();
-        for entity in sorted {
+        let mut by_mentions = sorted.to_vec();
+        by_mentions.sort_by_key(|entity| std::cmp::Reverse(entity.mention_count()));
+        for entity in by_mentions {
             let numbered = (2..).map(|number| Cow::Owned(format!("{entity} #{number}")));
             let free = std::iter::once(Cow::Borrowed(entity.name()))
                 .chain(numbered)

@@ -53,7 +53,17 @@ fn split(text: &str, separator: u8) -> impl Iterator<Item = (u64, Vec<String>)> 
         .filter_map(move |record| {
             let mut cells: Vec<String> = record.iter().map(unquote).collect();
             cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-            Some((record.position().map_or(0, csv::Position::line), cells))
+            // A record's position lies before the blank lines above it.
+            let position = record.position()?;
+            let blank = text
+                .as_bytes()
+                .iter()
+                .skip(position.byte() as usize)
+                .take_while(|byte| matches!(byte, b'\r' | b'\n'));
+            Some((
+                position.line() + blank.filter(|&&byte| byte == b'\n').count() as u64,
+                cells,
+            ))
         })
 }
 

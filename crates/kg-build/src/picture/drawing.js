@@ -36,7 +36,7 @@ function createDrawing(canvas, onPick) {
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, width, height);
 
-    const faint = Math.max(0.16, Math.min(0.7, 70 / scene.lines.length));
+    const faint = Math.max(0.3, Math.min(0.7, 70 / scene.lines.length));
     for (const line of scene.lines) {
       pen.globalAlpha = touches(line) ? 1 : near.size ? faint / 3 : faint;
       pen.strokeStyle = pen.fillStyle = colour(line.marks?.includes("negated") ? "denied" : "line");

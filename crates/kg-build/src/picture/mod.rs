@@ -85,6 +85,7 @@ impl<'g> Selection<'g> {
             (
                 pair(link),
                 !link.2.modality().is_asserted(),
+                Reverse(link.2.confidence().to_bits()),
                 link.2.relation().len(),
             )
         });

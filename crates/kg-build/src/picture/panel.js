@@ -80,7 +80,9 @@ function showEntity(entity) {
   });
   drawing.show({ dots: [centre, ...dots], lines, isRing: true });
   byId("caption").textContent = `${ring.length} of ${count(shared.size, "neighbour")}. A dashed line is denied, hedged or reported.`;
-  const facts = entity.facts.slice().sort((a, b) => (b.subject === entity) - (a.subject === entity));
+  // One sentence can link an entity to several others, and is listed once.
+  const listed = new Set();
+  const facts = entity.facts.filter(({ sentence }) => !listed.has(sentence) && listed.add(sentence)).sort((a, b) => (b.subject === entity) - (a.subject === entity));
   fillPanel(
     element("h1", "", entity.name),
     element("p", "note", entity.aliases.length ? "Also: " + entity.aliases.join(", ") : ""),

@@ -1,0 +1,389 @@
+//! How well a statement stands without its sentence and its document.
+//!
+//! An extractor judges whether it read the grammar right. A graph also needs the words to mean
+//! the same when they are taken out. Each sign of trouble is a factor, set by judgement.
+
+use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
+use svo_extract::{ArgumentKind, Construction};
+
+use super::nouns::{Determiner, Form, Noun, child};
+use super::reading::{Meaning, Reading};
+use super::statements::Draft;
+use super::words::{looks_back, needs_context};
+use crate::EntityKind;
+
+/// The factor of a sign that alone puts a statement below the default threshold.
+const UNSOUND: f32 = 0.6;
+
+/// The factor of a sign that only a confident reading survives.
+const DOUBTFUL: f32 = 0.8;
+
+impl Reading<'_, '_> {
+    /// The product of the factors of all signs that a statement shows.
+    pub fn soundness(&self, draft: &Draft<'_>) -> f32 {
+        let (triple, tokens) = (draft.triple, draft.tokens());
+        let is_named = self.analysis.terms.get(draft.subject.term).kind == EntityKind::Name;
+        let is_main = triple.construction == Construction::Main;
+        let participle = draft.bare_participle();
+        let unsound = [
+            self.leans(&tokens),
+            !self.analysis.is_near_start() && self.lacks_setting(draft, &tokens),
+            self.analysis.terms.get(draft.subject.term).kind == EntityKind::Value,
+            self.loses_a_limit(draft, &tokens),
+            has_lost_its_frame(draft, &tokens),
+            has_loose_end(draft, &tokens),
+            // What is said is a statement of its own, marked as reported.
+            triple.object.kind == ArgumentKind::Clause
+                && draft
+                    .object_tokens
+                    .iter()
+                    .any(|token| matches!(token.dep(), Dep::Nsubj | Dep::Nsubjpass | Dep::Expl)),
+            participle
+                .is_some_and(|verb| verb.tag() == Tag::VBG || verb.dep() == Dep::Conj || !is_named),
+            !draft.has_implied_verb()
+                && !draft
+                    .relation_tokens
+                    .iter()
+                    .any(|token| matches!(token.pos(), Pos::Verb | Pos::Aux))
+                && !draft.relation_tokens.is_empty()
+                && self.sentence.token_range().len() > 12,
+            !self.analysis.is_near_start() && compares_with_nothing(draft, &tokens),
+        ];
+        let doubtful = [
+            !is_main && !is_named,
+            !is_main && self.sentence.token_range().len() > 40,
+            triple.confidence < 0.875 && self.sentence.token_range().len() > 18,
+            draft.next_phrase().is_some(),
+            self.sentence.text().contains(['^', '\\', '=']),
+            !self.analysis.is_near_start() && self.sentence.text().starts_with(char::is_lowercase),
+            draft.relation_tokens.len() > 7,
+            tokens.len() > 28,
+            draft
+                .qualifiers
+                .iter()
+                .any(|(_, tokens)| tokens.iter().any(|token| token.dep() == Dep::Advcl)),
+        ];
+        let count = |signs: &[bool]| signs.iter().filter(|&&sign| sign).count() as i32;
+        UNSOUND.powi(count(&unsound)) * DOUBTFUL.powi(count(&doubtful))
+    }
+
+    fn nouns_among<'s>(
+        &'s self,
+        tokens: &'s [Token<'_>],
+    ) -> impl Iterator<Item = (&'s Noun, &'s Meaning)> {
+        let nouns = tokens.iter().filter_map(|token| {
+            self.noun_at(token.index())
+                .filter(|&at| self.nouns[at].head == token.index())
+        });
+        nouns.map(|at| (&self.nouns[at], &self.meanings[at]))
+    }
+
+    /// Whether these words point at something outside themselves.
+    pub fn leans(&self, tokens: &[Token<'_>]) -> bool {
+        let points = |token: &Token<'_>| match token.lower() {
+            "this" | "these" | "those" | "here" | "there" | "then" => {
+                !matches!(token.dep(), Dep::Det | Dep::Expl)
+            }
+            "one" | "ones" | "others" | "latter" | "former" | "so" | "either" | "both" => {
+                matches!(
+                    token.dep(),
+                    Dep::Pobj | Dep::Dobj | Dep::Nsubj | Dep::Nsubjpass
+                ) && child(*token, Dep::Prep).is_none()
+            }
+            _ => false,
+        };
+        let is_vague = |(noun, meaning): (&Noun, &Meaning)| match meaning {
+            Meaning::Lost => true,
+            Meaning::Literal => {
+                noun.determiner == Determiner::Definite && !self.is_told_apart(noun, tokens)
+            }
+            Meaning::Resolved(term, text) => {
+                text.starts_with("the ")
+                    && !text.contains(char::is_uppercase)
+                    && self.analysis.terms.title != Some(*term)
+                    && !self.analysis.is_near_start()
+                    && self.analysis.terms.get(*term).kind != EntityKind::Name
+            }
+            _ => false,
+        };
+        tokens.iter().any(points) || self.nouns_among(tokens).any(is_vague)
+    }
+
+    /// Whether the words shown say which one a noun with "the" is.
+    fn is_told_apart(&self, noun: &Noun, tokens: &[Token<'_>]) -> bool {
+        let head = self.parse.token(noun.head);
+        let completes = |part: Token<'_>| {
+            part.index() > noun.head
+                && matches!(part.dep(), Dep::Prep | Dep::Relcl | Dep::Acl | Dep::Appos)
+                && tokens.contains(&part)
+        };
+        let modifiers = || (noun.start..noun.head).map(|index| self.parse.token(index));
+        let compares = |word: Token<'_>| {
+            matches!(word.tag(), Tag::JJR | Tag::RBR | Tag::CD)
+                || word.entity() == Some(Label::Ordinal)
+                || looks_back(word.lower())
+        };
+        // "The main sequence" and "the night sky" are set terms, but as a subject such a phrase
+        // more often picks up something from before.
+        let owner = if head.dep() == Dep::Pobj && head.head().lower() == "of" {
+            head.head().head()
+        } else {
+            head
+        };
+        let is_subject = matches!(owner.dep(), Dep::Nsubj | Dep::Nsubjpass);
+
+        let is_set_term = noun.core.start < noun.head
+            && !modifiers().any(compares)
+            && (!is_subject || modifiers().any(|word| word.dep() == Dep::Compound));
+        !tokens.iter().any(|token| token.index() == noun.start)
+            || head.children().any(completes)
+            || modifiers()
+                .chain([head])
+                .any(|word| self.finder.is_proper(word.index()))
+            || matches!(head.entity(), Some(Label::Date | Label::Time))
+            || (is_set_term && !needs_context(self.singular(head)))
+            || self.is_self_evident(noun)
+    }
+
+    /// Whether "the" needs no explanation here: the document opens with it, is about it, or
+    /// always says it so.
+    pub fn is_self_evident(&self, noun: &Noun) -> bool {
+        let head = self.parse.token(noun.head);
+        let is_attribute = matches!(head.dep(), Dep::Attr | Dep::Appos);
+        (self.analysis.is_near_start() && !is_attribute && !needs_context(head.lemma()))
+            || self.is_role(head)
+            || self.is_topic(noun)
+    }
+
+    /// In a document about something with a name, a constant "the planet" stands for a name.
+    fn is_role(&self, head: Token<'_>) -> bool {
+        let has_subject = self
+            .analysis
+            .discourse
+            .topic
+            .as_ref()
+            .is_some_and(|topic| topic.mentioned);
+        !has_subject && self.analysis.casing.is_fixed_role(head.lower())
+    }
+
+    fn is_topic(&self, noun: &Noun) -> bool {
+        self.is_title(&self.spell(noun.core.start..noun.head + 1, Some(noun.head)))
+    }
+
+    /// Whether a statement is about some case that it does not name: "attempts have been made".
+    fn lacks_setting(&self, draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+        let is_anchor = |(noun, meaning): (&Noun, &Meaning)| match meaning {
+            Meaning::Name(_) => true,
+            Meaning::Resolved(term, text) => {
+                text.contains(char::is_uppercase) || self.analysis.terms.title == Some(*term)
+            }
+            Meaning::Literal => self.is_topic(noun) || self.is_role(self.parse.token(noun.head)),
+            _ => false,
+        };
+        if self.nouns_among(&draft.subject_tokens).any(is_anchor) {
+            return false;
+        }
+        let Some(noun) = self
+            .noun_at(draft.triple.subject.head)
+            .map(|at| &self.nouns[at])
+            .filter(|noun| noun.form != Form::Name)
+        else {
+            let is_action = self
+                .parse
+                .get(draft.triple.subject.head)
+                .is_some_and(|head| head.tag() == Tag::VBG);
+            return !(is_action && self.nouns_among(tokens).any(is_anchor));
+        };
+        let head = self.parse.token(noun.head);
+        let is_vague = needs_context(&self.singular(head).to_lowercase())
+            && (draft.subject_tokens.last() == Some(&head)
+                || !self.nouns_among(tokens).any(is_anchor));
+        let is_some = draft
+            .subject_tokens
+            .iter()
+            .any(|word| matches!(word.lower(), "each" | "one" | "multiple"));
+        // A general truth is in the simple present, and needs no name.
+        let verbs = draft
+            .relation_tokens
+            .iter()
+            .filter(|token| matches!(token.pos(), Pos::Verb | Pos::Aux));
+        let is_general =
+            verbs.clone().next().is_some_and(|verb| {
+                matches!(verb.tag(), Tag::VBZ | Tag::VBP) || verb.lower() == "can"
+            }) && !verbs
+                .clone()
+                .any(|verb| verb.lemma() == "have" && verb.dep() == Dep::Aux)
+                && draft.triple.construction == Construction::Main
+                && !draft.triple.modality.reported
+                && (noun.core.len() > 1 || self.analysis.casing.count(head.lower()) >= 3);
+        is_vague || is_some || !(is_general || self.nouns_among(tokens).any(is_anchor))
+    }
+
+    /// Whether the subject has lost words that say which ones are meant, or the rest of its list.
+    fn loses_a_limit(&self, draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+        let Some(noun) = self
+            .noun_at(draft.triple.subject.head)
+            .map(|at| &self.nouns[at])
+            .filter(|noun| noun.form == Form::Common)
+        else {
+            return false;
+        };
+        let head = self.parse.token(noun.head);
+        let follows_directly = |part: Token<'_>| {
+            part.left_edge()
+                .index()
+                .checked_sub(1)
+                .is_some_and(|before| {
+                    self.parse.token(before).pos() != Pos::Punct
+                        && part.left_edge().pos() != Pos::Punct
+                })
+        };
+        let limits = |part: Token<'_>| {
+            part.index() > noun.head
+                && matches!(part.dep(), Dep::Prep | Dep::Acl | Dep::Relcl)
+                && follows_directly(part)
+                && !tokens.contains(&part)
+        };
+        let is_in_list = (head.dep() == Dep::Conj && !tokens.contains(&head.head()))
+            || child(head, Dep::Conj).is_some_and(|next| !tokens.contains(&next));
+        head.children().any(limits)
+            || (is_in_list && !noun.plural && !self.analysis.is_near_start())
+    }
+}
+
+/// Whether the statement is only a condition, or only the content of a "theory that ...".
+fn has_lost_its_frame(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+    let Some(&verb) = draft
+        .relation_tokens
+        .iter()
+        .find(|token| matches!(token.pos(), Pos::Verb | Pos::Aux))
+    else {
+        return false;
+    };
+    let mut clauses = std::iter::once(verb).chain(verb.ancestors());
+    let opens = |clause: Token<'_>, words: &[&str]| {
+        clause.children().any(|opener| {
+            matches!(opener.dep(), Dep::Mark | Dep::Advmod) && words.contains(&opener.lower())
+        })
+    };
+    let shows_condition = tokens.iter().any(|token| {
+        matches!(
+            token.lower(),
+            "if" | "unless" | "when" | "once" | "whenever" | "provided" | "assuming"
+        )
+    });
+    let is_past = draft
+        .relation_tokens
+        .iter()
+        .any(|token| token.tag() == Tag::VBD);
+    // A mark that a side clause only inherits may not be meant for it.
+    let is_aside = draft.triple.construction == Construction::Subordinate
+        && draft.triple.modality.reported
+        && std::iter::once(verb)
+            .chain(verb.ancestors().take(1))
+            .any(|clause| clause.dep() == Dep::Advcl);
+    is_aside
+        || (draft.triple.modality.conditional && !shows_condition)
+        || (!draft.has_implied_verb()
+            && clauses.any(|clause| {
+                (clause.dep() == Dep::Acl
+                    && opens(clause, &["that"])
+                    && !draft.triple.modality.is_asserted())
+                    || (clause.dep() == Dep::Relcl && opens(clause, &["where", "when"]))
+                    || (clause.dep() == Dep::Advcl
+                        && !is_past
+                        && opens(
+                            clause,
+                            &["when", "as", "until", "once", "where", "before", "after"],
+                        ))
+            }))
+}
+
+/// Whether it says "larger" or "another" without saying than what.
+fn compares_with_nothing(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+    let is_comparative = |token: &Token<'_>| {
+        matches!(token.tag(), Tag::JJR | Tag::RBR)
+            && !matches!(token.lower(), "upper" | "outer" | "inner" | "longer")
+    };
+    let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.lower()));
+    let is_listed = |token: &Token<'_>| token.lower() == "other" && token.head().dep() == Dep::Conj;
+    let looks = |token: &Token<'_>| {
+        looks_back(token.lower())
+            && token.dep() != Dep::Prep
+            && !is_listed(token)
+            && child(*token, Dep::Prep).is_none()
+    };
+    let is_predicate = |token: &Token<'_>| {
+        matches!(token.dep(), Dep::Acomp | Dep::Advmod) || draft.object_tokens.contains(token)
+    };
+    let is_open = |token: &Token<'_>| {
+        is_comparative(token) && (is_predicate(token) || draft.subject_tokens.contains(token))
+    };
+    (tokens.iter().any(is_open) && !has(&["than"]))
+        || draft.subject_tokens.iter().any(looks)
+        || (tokens
+            .iter()
+            .any(|token| looks(token) && token.lower() != "other")
+            && !has(&["as", "to"]))
+}
+
+/// Whether the words break off: "between 210", "range from 3 km", "is larger", an open bracket.
+fn has_loose_end(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+    let count = |words: &[&str]| {
+        tokens
+            .iter()
+            .filter(|token| words.contains(&token.lower()))
+            .count()
+    };
+    let is_half_a_pair = tokens.iter().any(|&link| {
+        link.lower() == "between"
+            && count(&["and", "to", "-", "–"]) == 0
+            && !child(link, Dep::Pobj).is_some_and(|object| {
+                object.tag() == Tag::NNS && child(object, Dep::Conj).is_none()
+            })
+    });
+    let is_half_a_range = tokens
+        .iter()
+        .any(|token| matches!(token.lemma(), "range" | "vary"))
+        && count(&["from"]) > count(&["to"]);
+    let needs = |word: &Token<'_>| {
+        let is_needed = |part: Token<'_>| match part.dep() {
+            Dep::Pobj | Dep::Pcomp => {
+                word.dep() == Dep::Prep && !tokens.iter().any(|token| token.dep() == Dep::Conj)
+            }
+            Dep::Dobj | Dep::Xcomp | Dep::Ccomp | Dep::Attr | Dep::Oprd | Dep::Acomp => {
+                !tokens.iter().any(|token| token.dep() == Dep::Conj)
+                    && !matches!(part.tag(), Tag::WDT | Tag::WP)
+            }
+            Dep::Prep => {
+                part.index() == word.index() + 1
+                    && (word.pos() == Pos::Adj || part.lower() == "of")
+                    && word.pos() != Pos::Propn
+            }
+            _ => false,
+        };
+        word.children()
+            .any(|part| is_needed(part) && !tokens.contains(&part))
+    };
+    let ends_open = |tokens: &[Token<'_>]| {
+        tokens.last().is_some_and(|last| {
+            matches!(
+                last.tag(),
+                Tag::CC | Tag::DT | Tag::WDT | Tag::SYM | Tag::XX | Tag::NFP
+            )
+        })
+    };
+    is_half_a_pair
+        || is_half_a_range
+        || (count(&["either"]) > count(&["or", "of", "side"]))
+        || (count(&["mainly", "mostly", "entirely", "primarily", "largely"]) > 0
+            && draft.object_tokens.iter().any(|&member| {
+                member.index() == draft.triple.object.head
+                    && (child(member, Dep::Conj).is_some_and(|next| !tokens.contains(&next))
+                        || (member.dep() == Dep::Conj && !tokens.contains(&member.head())))
+            }))
+        || tokens.iter().any(needs)
+        || ends_open(&draft.object_tokens)
+        || count(&["(", "["]) != count(&[")", "]"])
+        || count(&["^", "\\", "{", "}"]) > 0
+}
