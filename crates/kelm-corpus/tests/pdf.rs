@@ -93,6 +93,16 @@ fn paragraphs_run_across_lines_and_pages() {
 }
 
 #[test]
+fn escapes_comments_and_inline_pictures_do_not_end_a_page() {
+    let page = "% note\n\n BI /W 1 /H 1 /F /Odd ID (\u{1} EI /P <</MCID 0>> BDC \
+        BT /#52 10 Tf 72 700 Td [(Ceres \\(an (i\\143y) bo\\\ndy\\))-400<69 73>] TJ ( round.) Tj ET EMC";
+    assert_eq!(
+        read("a.pdf", bytes(pdf(&[page])))[0].text,
+        "Ceres (an (icy) body) is round."
+    );
+}
+
+#[test]
 fn widths_given_as_a_range_do_not_split_words() {
     let page = "BT /W 10 Tf 72 700 Td <0049> Tj 6 0 Td <0063> Tj 6 0 Td <0065> Tj ET";
     assert_eq!(read("a.pdf", bytes(pdf(&[page])))[0].text, "Ice");

@@ -1,6 +1,9 @@
 //! From lines on pages to paragraphs and headings, which a PDF does not mark.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use rustc_hash::FxHashSet;
 
 use super::Page;
 use super::lines::{Line, is_label};
@@ -111,6 +114,14 @@ fn ends_sentence(text: &str) -> bool {
         .ends_with(['.', '!', '?', ':'])
 }
 
+fn lower_case(word: &str) -> Cow<'_, str> {
+    if word.contains(char::is_uppercase) {
+        word.to_lowercase().into()
+    } else {
+        word.into()
+    }
+}
+
 /// The value with the most weight, to a twentieth.
 fn most_common(values: impl Iterator<Item = (f64, usize)>) -> Option<f64> {
     let mut weights: BTreeMap<i64, usize> = BTreeMap::new();
@@ -128,7 +139,7 @@ struct Layout<'a> {
     body_is_bold: bool,
     /// From one line of a paragraph to the next, in units of the font's size.
     leading: f64,
-    words: HashSet<String>,
+    words: FxHashSet<Cow<'a, str>>,
 }
 
 impl<'a> Layout<'a> {
@@ -141,14 +152,15 @@ impl<'a> Layout<'a> {
             (runs_on && (0.8..3.0).contains(&step)).then_some((step, 1))
         });
         let is_part = |c: char| c.is_alphabetic() || c == '-';
-        let mut words = HashSet::new();
+        let mut words = FxHashSet::default();
         let mut is_broken = false;
-        for line in all() {
+        let has_hyphens = all().any(|line| line.text.ends_with(['-', '‐']));
+        for line in all().filter(|_| has_hyphens) {
             let whole = line
                 .text
                 .split(|c| !is_part(c))
                 .skip(usize::from(is_broken));
-            words.extend(whole.map(str::to_lowercase));
+            words.extend(whole.map(lower_case));
             is_broken = line.text.ends_with('-');
         }
         Self {

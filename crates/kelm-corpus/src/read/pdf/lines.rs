@@ -1,7 +1,7 @@
 //! From placed glyphs to lines of text. Distances are in units of the font's size.
 
-use pdf_extract::{ColorSpace, MediaBox, OutputDev, OutputError, Path, Transform};
-
+use super::fonts::Fonts;
+use super::script::Script;
 use crate::tag;
 
 const WORD_GAP: f64 = 0.15;
@@ -22,28 +22,70 @@ pub(super) struct Line {
     pub has_cells: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Drawn {
-    pub lines: Vec<Line>,
-    glyphs: usize,
-    /// Glyphs that the font does not map to text.
-    unmapped: usize,
-}
-
-impl Drawn {
-    pub fn is_legible(&self) -> bool {
-        self.unmapped * 2 <= self.glyphs
+/// The lines of a page, and whether they are all that it says.
+pub(super) fn typeset(script: &Script, fonts: &Fonts) -> (Vec<Line>, bool) {
+    let mut typesetter = Typesetter::default();
+    let (mut unmapped, mut is_whole) = (0, !script.is_broken);
+    // The current line's origin and scale on the page, and how far along it the text has come.
+    let (mut origin, mut height, mut along, mut across, mut x) = (0.0, 0.0, 1.0, 1.0, 0.0);
+    for run in &script.runs {
+        if let Some(at) = run.line {
+            (along, across, x) = (at.m11.hypot(at.m12), at.m21.hypot(at.m22), 0.0);
+            origin = (at.m31 * at.m11 + at.m32 * at.m12) / along;
+            height = (at.m32 * at.m11 - at.m31 * at.m12) / along;
+        }
+        x += run.shift;
+        let style = run.style;
+        let Some(font) = style.font.and_then(|number| fonts.all.get(number)) else {
+            continue;
+        };
+        for &code in &script.codes[run.codes.clone()] {
+            let Some(glyph) = font.glyph(code) else {
+                is_whole = false;
+                continue;
+            };
+            let width = glyph.width * style.size;
+            // Wide letter spacing is how some programs draw the gap between words.
+            let inked = width + style.letter_spacing.min(0.25 * style.size);
+            let placed = Line {
+                start: origin + x * along,
+                end: origin + (x + inked * style.stretch) * along,
+                height: height + style.rise * across,
+                size: (style.size * across).abs(),
+                is_bold: font.is_bold,
+                ..Line::default()
+            };
+            let word_spacing = if font.is_space(code) {
+                style.word_spacing
+            } else {
+                0.0
+            };
+            x += (width + style.letter_spacing + word_spacing) * style.stretch;
+            if glyph
+                .text
+                .chars()
+                .all(|c| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace()))
+            {
+                unmapped += 1;
+            } else if placed.size > 0.0 && (placed.end + placed.height + placed.size).is_finite() {
+                typesetter.place(placed, &glyph.text);
+            }
+        }
     }
+    typesetter.finish_line();
+    // Where most glyphs have no text, that of the others is an accident.
+    if unmapped * 2 > script.codes.len() {
+        return (Vec::new(), false);
+    }
+    (typesetter.lines, is_whole)
 }
 
 #[derive(Default)]
-pub(super) struct Typesetter {
-    pub pages: Vec<Drawn>,
-    page: Drawn,
+struct Typesetter {
+    lines: Vec<Line>,
     line: Option<Line>,
     /// Where a superscript that is still open begins in the line.
     raised: Option<usize>,
-    is_bold: bool,
 }
 
 impl Typesetter {
@@ -51,7 +93,7 @@ impl Typesetter {
         if let Some(mut line) = self.line.take() {
             tag::raise(&mut line.text, self.raised.take());
             line.text.truncate(line.text.trim_end().len());
-            self.page.lines.push(line);
+            self.lines.push(line);
         }
     }
 
@@ -135,71 +177,5 @@ fn push_letters(text: &mut String, glyph: char) {
         // The bullets of Word's symbol fonts.
         '\u{F0B7}' | '\u{F0A7}' => text.push('•'),
         _ => text.push(glyph),
-    }
-}
-
-type Done = Result<(), OutputError>;
-
-impl OutputDev for Typesetter {
-    fn output_character(
-        &mut self,
-        at: &Transform,
-        width: f64,
-        spacing: f64,
-        size: f64,
-        text: &str,
-    ) -> Done {
-        let (along, across) = (at.m11.hypot(at.m12), at.m21.hypot(at.m22));
-        let start = (at.m31 * at.m11 + at.m32 * at.m12) / along;
-        let glyph = Line {
-            start,
-            // Wide character spacing is how some programs draw the gap between words.
-            end: start + (width * size + spacing.min(0.25 * size)) * along,
-            height: (at.m32 * at.m11 - at.m31 * at.m12) / along,
-            size: (size * across).abs(),
-            is_bold: self.is_bold,
-            ..Line::default()
-        };
-        self.page.glyphs += 1;
-        if text
-            .chars()
-            .all(|c| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace()))
-        {
-            self.page.unmapped += 1;
-        } else if glyph.size > 0.0 && (glyph.end + glyph.height).is_finite() {
-            self.place(glyph, text);
-        }
-        Ok(())
-    }
-
-    fn stroke(&mut self, _: &Transform, _: &ColorSpace, _: &[f64], _: &Path) -> Done {
-        self.finish_line();
-        self.pages.push(std::mem::take(&mut self.page));
-        Ok(())
-    }
-
-    fn fill(&mut self, _: &Transform, _: &ColorSpace, weight: &[f64], _: &Path) -> Done {
-        self.is_bold = weight == [1.0];
-        Ok(())
-    }
-
-    fn begin_page(&mut self, _: u32, _: &MediaBox, _: Option<(f64, f64, f64, f64)>) -> Done {
-        Ok(())
-    }
-
-    fn end_page(&mut self) -> Done {
-        Ok(())
-    }
-
-    fn begin_word(&mut self) -> Done {
-        Ok(())
-    }
-
-    fn end_word(&mut self) -> Done {
-        Ok(())
-    }
-
-    fn end_line(&mut self) -> Done {
-        Ok(())
     }
 }

@@ -1,18 +1,21 @@
 //! PDF files with a text layer.
 
+mod fonts;
 mod guard;
 mod layout;
 mod lines;
 mod script;
+mod tokens;
 
 use pdf_extract::{Document as Pdf, ObjectId};
 
 use crate::writer::one_line;
 use crate::{Document, SkipReason};
+use fonts::Fonts;
 use lines::Line;
-use script::{Script, Stage};
+use script::Script;
 
-/// Pages decoded in one call, and so with one reading of their fonts.
+/// Pages whose new glyphs are decoded together, with one reading of each font.
 const PAGES_AT_ONCE: usize = 64;
 
 struct Page {
@@ -23,7 +26,7 @@ struct Page {
 /// The document, and notes on the pages that it lacks.
 pub(super) fn read(bytes: &[u8]) -> Result<(Document, Vec<SkipReason>), SkipReason> {
     let damaged = || SkipReason::unreadable("the PDF is damaged or cut off");
-    let pdf = match guard::contain(|| Pdf::load_mem(bytes)) {
+    let mut pdf = match guard::contain(|| Pdf::load_mem(bytes)) {
         Some(Ok(pdf)) if pdf.trailer.has(b"Encrypt") => return Err(SkipReason::Encrypted),
         Some(Ok(pdf)) => pdf,
         Some(Err(pdf_extract::Error::Decryption(_))) => return Err(SkipReason::Encrypted),
@@ -50,23 +53,17 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Document, Vec<SkipReason>), SkipReas
     ];
 
     let (mut pages, mut scanned, mut undecoded) = (Vec::new(), Vec::new(), Vec::new());
-    let mut stage = Stage::new(pdf);
+    let mut fonts = Fonts::new(&mut pdf);
     let mut number = 0;
     for ids in ids.chunks(PAGES_AT_ONCE) {
-        let scripts: Vec<Script> = ids.iter().map(|&id| stage.script(id)).collect();
-        // One font that cannot be decoded must not cost the other pages.
-        let drawn = match stage.draw(&scripts) {
-            Some(drawn) => drawn.into_iter().map(Some).collect(),
-            None => Vec::from_iter(scripts.chunks(1).map(|one| stage.draw(one)?.pop())),
-        };
-        for (script, drawn) in scripts.iter().zip(drawn) {
+        let scripts: Vec<Script> = ids
+            .iter()
+            .map(|&id| Script::new(&pdf, id, &mut fonts))
+            .collect();
+        fonts.decode(&mut pdf);
+        for script in &scripts {
             number += 1;
-            let is_whole =
-                !script.is_broken && drawn.as_ref().is_some_and(|page| page.is_legible());
-            let lines = drawn
-                .filter(|page| page.is_legible())
-                .map(|page| page.lines)
-                .unwrap_or_default();
+            let (lines, is_whole) = lines::typeset(script, &fonts);
             // A scanner may stamp a page number on its picture.
             let has_words = lines
                 .iter()

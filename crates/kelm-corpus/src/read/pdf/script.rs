@@ -1,171 +1,92 @@
-//! Pages reduced to their text operators, for the PDF library to decode.
-//!
-//! Given a page as it is, the library drops the text of the `'` and `"` operators, confuses the
-//! fonts of embedded forms, overflows the stack on a form that draws itself, fails on many colour
-//! spaces and reads every font again on each page. A script has none of these.
+//! A page's operators, followed as far as they place text.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
-use pdf_extract::content::{Content, Operation};
-use pdf_extract::{Dictionary, Document as Pdf, Object, ObjectId, Stream, dictionary};
+use pdf_extract::{Dictionary, Document as Pdf, Object, ObjectId, Transform};
 
+use super::fonts::Fonts;
 use super::guard;
-use super::lines::{Drawn, Typesetter};
+use super::tokens::{Token, Tokens};
 
 const DEEPEST_FORM: usize = 12;
-/// Operators of one page, counting a form each time that it is drawn.
-const MOST_OPERATORS: usize = 20_000_000;
+/// The content of one page, counting a form each time that it is drawn.
+const MOST_BYTES: usize = 256 << 20;
 /// A page with this many filled shapes and no text shows its letters as outlines.
 const SHAPES_OF_A_PICTURE: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Script {
-    content: Vec<u8>,
+    pub runs: Vec<Run>,
+    pub codes: Vec<u16>,
     pub has_picture: bool,
     /// Some of the page could not be followed.
     pub is_broken: bool,
 }
 
-/// A PDF whose first page is replaced by each batch of scripts in turn.
-pub(super) struct Stage {
-    pdf: Pdf,
-    fonts: Fonts,
-    /// The page and its content, which no real page shares.
-    page: ObjectId,
-    content: ObjectId,
+/// Glyphs shown one after the other. Where they end is not known until their font is decoded.
+pub(super) struct Run {
+    /// From the start of a new line to the page. `None` goes on from the last run.
+    pub line: Option<Transform>,
+    /// A step along the line before the first glyph.
+    pub shift: f64,
+    pub style: Style,
+    pub codes: Range<usize>,
 }
 
-/// Every font met, under a name of its own.
-#[derive(Default)]
-struct Fonts {
-    named: Dictionary,
-    names: HashMap<ObjectId, Vec<u8>>,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Style {
+    pub font: Option<usize>,
+    pub size: f64,
+    pub letter_spacing: f64,
+    pub word_spacing: f64,
+    pub stretch: f64,
+    pub rise: f64,
+    leading: f64,
 }
 
-impl Fonts {
-    fn name(&mut self, font: &Object) -> Vec<u8> {
-        let id = font.as_reference().ok();
-        if let Some(name) = id.and_then(|id| self.names.get(&id)) {
-            return name.clone();
-        }
-        let name = format!("F{}", self.named.len()).into_bytes();
-        self.named.set(name.clone(), font.clone());
-        self.names.extend(id.map(|id| (id, name.clone())));
-        name
-    }
+#[derive(Clone, Copy)]
+struct Graphics {
+    to_page: Transform,
+    style: Style,
 }
 
-impl Stage {
-    pub fn new(mut pdf: Pdf) -> Self {
-        spell_out_widths(&mut pdf);
-        let (page, content) = (pdf.new_object_id(), pdf.new_object_id());
-        let pages = pdf.add_object(
-            dictionary! { "Type" => "Pages", "Kids" => vec![page.into()], "Count" => 1 },
-        );
-        let root = pdf.add_object(dictionary! { "Type" => "Catalog", "Pages" => pages });
-        pdf.trailer.set("Root", root);
-        Self {
+impl Script {
+    pub fn new(pdf: &Pdf, page: ObjectId, fonts: &mut Fonts) -> Self {
+        let mut reader = Reader {
             pdf,
-            fonts: Fonts::default(),
-            page,
-            content,
-        }
-    }
-
-    pub fn script(&mut self, page: ObjectId) -> Script {
-        let mut reducer = Reducer {
-            pdf: &self.pdf,
-            fonts: &mut self.fonts,
-            kept: Vec::new(),
-            script: Script::default(),
-            bold: vec![false],
-            signalled: None,
-            operators: 0,
+            fonts,
+            script: Self::default(),
+            graphics: Graphics {
+                to_page: Transform::identity(),
+                style: Style {
+                    stretch: 1.0,
+                    ..Style::default()
+                },
+            },
+            line: Transform::identity(),
+            is_new_line: true,
+            shift: 0.0,
+            bytes: 0,
             shapes: 0,
         };
         let followed = guard::contain(|| {
-            let content = reducer.pdf.get_page_content(page).ok()?;
-            reducer.form(&content, resources(reducer.pdf, page), None, 0)
+            let streams = pdf.get_page_contents(page).into_iter();
+            let parts = streams.map(|id| {
+                pdf.get_object(id)
+                    .ok()?
+                    .as_stream()
+                    .ok()?
+                    .get_plain_content()
+                    .ok()
+            });
+            let parts: Vec<_> = parts.collect();
+            reader.script.is_broken = parts.contains(&None);
+            let content = parts.into_iter().flatten().collect::<Vec<_>>().join(&b'\n');
+            reader.form(&content, resources(pdf, page), 0)
         });
-        let mut script = reducer.script;
-        let content = Content {
-            operations: reducer.kept,
-        }
-        .encode()
-        .ok();
-        script.is_broken |= followed.flatten().is_none() || content.is_none();
-        script.has_picture |= reducer.shapes >= SHAPES_OF_A_PICTURE;
-        script.content = content.unwrap_or_default();
-        script
-    }
-
-    /// The lines of each script, or `None` if the library fails on any.
-    pub fn draw(&mut self, scripts: &[Script]) -> Option<Vec<Drawn>> {
-        // A stroke tells the typesetter that a page has ended.
-        let pages = scripts
-            .iter()
-            .flat_map(|script| [&script.content[..], b"\nS\n"]);
-        let content = Stream::new(Dictionary::new(), pages.collect::<Vec<_>>().concat());
-        let page = dictionary! {
-            "Type" => "Page",
-            "MediaBox" => vec![Object::Integer(0); 4],
-            "Resources" => dictionary! { "Font" => self.fonts.named.clone() },
-            "Contents" => self.content,
-        };
-        self.pdf.objects.insert(self.content, content.into());
-        self.pdf.objects.insert(self.page, page.into());
-        let mut typesetter = Typesetter::default();
-        guard::contain(|| pdf_extract::output_doc(&self.pdf, &mut typesetter))?.ok()?;
-        Some(typesetter.pages).filter(|pages| pages.len() == scripts.len())
-    }
-}
-
-/// The library misreads the ranges in a font's table of widths, which then splits words.
-fn spell_out_widths(pdf: &mut Pdf) {
-    let spelled = |font: &Object| {
-        let table = font
-            .as_dict()
-            .ok()?
-            .get_deref(b"W", pdf)
-            .ok()?
-            .as_array()
-            .ok()?;
-        font.as_dict()
-            .ok()?
-            .get(b"Subtype")
-            .ok()?
-            .as_name()
-            .ok()?
-            .strip_prefix(b"CIDFont")?;
-        let mut entries = table
-            .iter()
-            .map(|entry| pdf.dereference(entry).map_or(entry, |(_, e)| e));
-        let mut out = Vec::new();
-        let mut glyphs_left = 1 << 16;
-        while let Some(first) = entries.next() {
-            let widths = match entries.next()? {
-                Object::Array(widths) => widths.clone(),
-                last => {
-                    let span = last.as_i64().ok()?.checked_sub(first.as_i64().ok()?)?;
-                    let count = usize::try_from(span)
-                        .ok()?
-                        .saturating_add(1)
-                        .min(glyphs_left);
-                    glyphs_left -= count;
-                    vec![Object::Real(entries.next()?.as_float().ok()?); count]
-                }
-            };
-            out.extend([first.clone(), widths.into()]);
-        }
-        Some(out)
-    };
-    let tables: Vec<_> = (pdf.objects.iter())
-        .filter_map(|(id, font)| Some((*id, spelled(font)?)))
-        .collect();
-    for (id, table) in tables {
-        if let Ok(font) = pdf.get_dictionary_mut(id) {
-            font.set("W", table);
-        }
+        reader.script.is_broken |= followed.flatten().is_none();
+        reader.script.has_picture |= reader.shapes >= SHAPES_OF_A_PICTURE;
+        reader.script
     }
 }
 
@@ -182,136 +103,162 @@ fn dictionary_in<'a>(pdf: &'a Pdf, outer: &'a Dictionary, key: &[u8]) -> Option<
     outer.get_deref(key, pdf).ok()?.as_dict().ok()
 }
 
-struct Reducer<'a> {
+struct Reader<'a> {
     pdf: &'a Pdf,
     fonts: &'a mut Fonts,
-    kept: Vec<Operation>,
     script: Script,
-    /// Whether the font is bold, for each saved graphics state and the current one.
-    bold: Vec<bool>,
-    signalled: Option<bool>,
-    operators: usize,
+    graphics: Graphics,
+    line: Transform,
+    is_new_line: bool,
+    shift: f64,
+    bytes: usize,
     shapes: usize,
 }
 
-impl<'a> Reducer<'a> {
-    fn keep(&mut self, operator: &str, operands: Vec<Object>) {
-        self.kept.push(Operation::new(operator, operands));
-    }
-
-    fn save(&mut self) {
-        self.bold.extend(self.bold.last().copied());
-        self.keep("q", Vec::new());
-    }
-
-    fn restore(&mut self) {
-        self.bold.pop();
-        self.keep("Q", Vec::new());
-    }
-
-    /// Follows a page or an embedded form, and leaves the graphics state as it was.
+impl<'a> Reader<'a> {
+    /// Follows a page or an embedded form.
     fn form(
         &mut self,
         content: &[u8],
         resources: Option<&'a Dictionary>,
-        matrix: Option<Vec<Object>>,
         depth: usize,
     ) -> Option<()> {
-        let operations = Content::decode(content).ok()?.operations;
-        self.operators += operations.len() + content.len() / 100 + 100;
-        if depth > DEEPEST_FORM || self.operators > MOST_OPERATORS {
-            self.operators = MOST_OPERATORS;
+        self.bytes += content.len() + 1000;
+        if depth > DEEPEST_FORM || self.bytes > MOST_BYTES {
+            self.bytes = MOST_BYTES;
             return None;
         }
-        let outer = self.bold.len();
-        self.save();
-        matrix
-            .into_iter()
-            .for_each(|matrix| self.keep("cm", matrix));
-        for Operation {
-            operator,
-            mut operands,
-        } in operations
-        {
-            match (operator.as_str(), operands.len()) {
-                ("q", _) => self.save(),
-                ("Q", _) if self.bold.len() > outer + 1 => self.restore(),
-                ("BT" | "ET" | "T*", _)
-                | ("Tc" | "Tw" | "Tz" | "TL" | "Ts", 1)
-                | ("Td" | "TD", 2)
-                | ("Tm" | "cm", 6) => self.keep(&operator, operands),
-                ("Tj" | "TJ", 1) => self.show(&operator, operands),
-                ("'", 1) | ("\"", 3) => {
-                    let text = operands.split_off(operands.len() - 1);
-                    for (spacing, value) in ["Tw", "Tc"].into_iter().zip(operands) {
-                        self.keep(spacing, vec![value]);
+        let mut tokens = Tokens(content);
+        let (mut operands, mut numbers, mut saved) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some(token) = tokens.next() {
+            let Token::Operator(operator) = token else {
+                if let Token::Number(number) = token {
+                    numbers.push(number);
+                }
+                operands.push(token);
+                continue;
+            };
+            match (operator, &operands[..]) {
+                (b"q", _) => saved.push(self.graphics),
+                (b"Q", _) => self.graphics = saved.pop().unwrap_or(self.graphics),
+                (b"Tj" | b"TJ", shown) => self.show(shown),
+                (b"'" | b"\"", [.., text]) => {
+                    let style = &mut self.graphics.style;
+                    if let [word, letter] = numbers[..] {
+                        (style.word_spacing, style.letter_spacing) = (word, letter);
                     }
-                    self.keep("T*", Vec::new());
-                    self.show("Tj", text);
+                    self.place(b"T*", &[]);
+                    self.show(std::slice::from_ref(text));
                 }
-                ("Tf", 2) => self.script.is_broken |= self.font(resources, operands).is_none(),
-                ("Do", 1) if self.operators < MOST_OPERATORS => {
-                    self.script.is_broken |=
-                        self.embedded(resources, &operands[0], depth).is_none();
+                (b"Tf", [Token::Name(name), Token::Number(size)]) => {
+                    let fonts = resources.and_then(|all| dictionary_in(self.pdf, all, b"Font"));
+                    let font = fonts.and_then(|fonts| fonts.get(name).ok());
+                    self.graphics.style.font =
+                        font.and_then(|font| self.fonts.number(self.pdf, font));
+                    self.graphics.style.size = *size;
                 }
-                ("BI", _) => self.script.has_picture = true,
-                ("f" | "f*", _) => self.shapes += 1,
+                (b"Do", [Token::Name(name)]) if self.bytes < MOST_BYTES => {
+                    self.script.is_broken |= self.embedded(resources, name, depth).is_none();
+                }
+                (b"ID", _) => {
+                    self.script.has_picture = true;
+                    tokens.skip_picture();
+                }
+                (b"f" | b"f*", _) => self.shapes += 1,
+                _ => self.place(operator, &numbers),
+            }
+            operands.clear();
+            numbers.clear();
+        }
+        Some(())
+    }
+
+    /// The operators that take only numbers.
+    fn place(&mut self, operator: &[u8], numbers: &[f64]) {
+        let Graphics { to_page, style } = &mut self.graphics;
+        let moved = |x, y| {
+            Some(
+                self.line
+                    .pre_transform(&Transform::create_translation(x, y)),
+            )
+        };
+        let mut line = None;
+        match (operator, numbers) {
+            (b"Tc", &[value]) => style.letter_spacing = value,
+            (b"Tw", &[value]) => style.word_spacing = value,
+            (b"Tz", &[percent]) => style.stretch = percent / 100.0,
+            (b"TL", &[value]) => style.leading = value,
+            (b"Ts", &[value]) => style.rise = value,
+            (b"cm", &[a, b, c, d, e, f]) => {
+                *to_page = to_page.pre_transform(&Transform::row_major(a, b, c, d, e, f))
+            }
+            (b"Tm", &[a, b, c, d, e, f]) => line = Some(Transform::row_major(a, b, c, d, e, f)),
+            (b"BT", _) => line = Some(Transform::identity()),
+            (b"Td", &[x, y]) => line = moved(x, y),
+            (b"TD", &[x, y]) => (line, style.leading) = (moved(x, y), -y),
+            (b"T*", _) => line = moved(0.0, -style.leading),
+            _ => {}
+        }
+        if let Some(line) = line {
+            (self.line, self.is_new_line, self.shift) = (line, true, 0.0);
+        }
+    }
+
+    fn show(&mut self, shown: &[Token]) {
+        let Graphics { to_page, style } = self.graphics;
+        let Some(font) = style.font.and_then(|number| self.fonts.all.get_mut(number)) else {
+            self.script.is_broken = true;
+            return;
+        };
+        for token in shown {
+            match token {
+                Token::Number(back) => self.shift -= back / 1000.0 * style.size * style.stretch,
+                Token::Text(text) => {
+                    let start = self.script.codes.len();
+                    self.script
+                        .codes
+                        .extend(font.codes(text).inspect(|&code| font.will_show(code)));
+                    self.script.runs.push(Run {
+                        line: std::mem::take(&mut self.is_new_line)
+                            .then(|| self.line.post_transform(&to_page)),
+                        shift: std::mem::take(&mut self.shift),
+                        style,
+                        codes: start..self.script.codes.len(),
+                    });
+                }
                 _ => {}
             }
         }
-        while self.bold.len() > outer {
-            self.restore();
-        }
-        Some(())
-    }
-
-    fn show(&mut self, operator: &str, operands: Vec<Object>) {
-        // The library does not pass on the font, so a fill's colour tells the typesetter its weight.
-        let bold = self.bold.last().copied();
-        if std::mem::replace(&mut self.signalled, bold) != bold {
-            self.keep("sc", vec![i64::from(bold == Some(true)).into()]);
-            self.keep("f", Vec::new());
-        }
-        self.keep(operator, operands);
-    }
-
-    fn font(&mut self, resources: Option<&'a Dictionary>, mut operands: Vec<Object>) -> Option<()> {
-        let fonts = dictionary_in(self.pdf, resources?, b"Font")?;
-        let key = operands[0].as_name().ok()?;
-        let face = dictionary_in(self.pdf, fonts, key)?
-            .get(b"BaseFont")
-            .and_then(Object::as_name);
-        let face = String::from_utf8_lossy(face.unwrap_or_default()).to_lowercase();
-        *self.bold.last_mut()? = ["bold", "cmbx", "-medi"]
-            .iter()
-            .any(|sign| face.contains(sign));
-        operands[0] = Object::Name(self.fonts.name(fonts.get(key).ok()?));
-        self.keep("Tf", operands);
-        Some(())
     }
 
     fn embedded(
         &mut self,
         resources: Option<&'a Dictionary>,
-        name: &Object,
+        name: &[u8],
         depth: usize,
     ) -> Option<()> {
         let objects = dictionary_in(self.pdf, resources?, b"XObject")?;
-        let stream = objects
-            .get_deref(name.as_name().ok()?, self.pdf)
-            .ok()?
-            .as_stream()
-            .ok()?;
+        let stream = objects.get_deref(name, self.pdf).ok()?.as_stream().ok()?;
         if stream.dict.get(b"Subtype").and_then(Object::as_name).ok()? != b"Form" {
             self.script.has_picture = true;
             return Some(());
         }
-        let matrix = stream.dict.get(b"Matrix").and_then(Object::as_array).ok();
-        self.form(
-            &stream.get_plain_content().ok()?,
-            dictionary_in(self.pdf, &stream.dict, b"Resources").or(resources),
-            matrix.filter(|numbers| numbers.len() == 6).cloned(),
-            depth + 1,
-        )
+        let content = stream.get_plain_content().ok()?;
+        let matrix = stream
+            .dict
+            .get(b"Matrix")
+            .and_then(Object::as_array)
+            .into_iter()
+            .flatten();
+        let matrix: Vec<f64> = matrix
+            .filter_map(|n| n.as_float().ok())
+            .map(f64::from)
+            .collect();
+        let outer = self.graphics;
+        self.place(b"cm", &matrix);
+        let resources = dictionary_in(self.pdf, &stream.dict, b"Resources").or(resources);
+        let followed = self.form(&content, resources, depth + 1);
+        self.graphics = outer;
+        followed
     }
 }
