@@ -1,13 +1,14 @@
 //! Finds the clauses of a sentence, and the subject and verb group of each.
 
 use kelm_parse::{Dep, Tag};
+use smallvec::smallvec;
 
-use crate::noun::{self, Noun};
+use crate::noun::{self, Noun, Nouns};
 use crate::statement::Statement;
 use crate::tree::{Implied, Tree};
 use crate::word::Word;
 use crate::wording::{Wording, phrase_of};
-use crate::{Construction, lexicon, list, stance};
+use crate::{Construction, lexicon, list, qualifier, stance};
 
 /// The most facts of one clause, beyond which lists that multiply each other are not split.
 pub(crate) const MAX_FACTS: usize = 256;
@@ -15,7 +16,7 @@ pub(crate) const MAX_FACTS: usize = 256;
 #[derive(Clone)]
 pub(crate) struct Clause<'t> {
     pub verb: Word<'t>,
-    pub subjects: Vec<Noun<'t>>,
+    pub subjects: Nouns<'t>,
     /// The auxiliaries and negation that it shares with an earlier verb.
     pub shared: Wording<'t>,
     /// Phrases of other clauses that limit this one too, such as a condition before two verbs.
@@ -29,27 +30,29 @@ pub(crate) struct Clause<'t> {
 
 /// Every clause that has a subject, in text order.
 pub(crate) fn clauses<'t>(tree: &'t Tree<'t>) -> Vec<Clause<'t>> {
-    let mut found: Vec<Option<Clause<'t>>> = vec![None; tree.len];
+    let mut found: Vec<Clause<'t>> = Vec::new();
     for verb in tree.top_down() {
-        if (verb.is_verb() || verb.subject().is_some()) && !verb.is_auxiliary() {
-            let clause_at = |word: Word<'t>| found[word.index].as_ref();
-            found[verb.index] = Clause::at(verb, clause_at);
+        if verb.is_verb() && !verb.is_auxiliary() {
+            let clause_at = |word: Word<'t>| found.iter().rfind(|clause| clause.verb == word);
+            let clause = Clause::at(verb, clause_at);
+            found.extend(clause);
         }
     }
-    found.into_iter().flatten().collect()
+    found.sort_by_key(|clause| clause.verb.index);
+    found
 }
 
 impl<'t> Clause<'t> {
     fn new(
         verb: Word<'t>,
-        subjects: Vec<Noun<'t>>,
+        subjects: Nouns<'t>,
         construction: Construction,
         confidence: f32,
     ) -> Self {
         Self {
             verb,
             subjects,
-            shared: Vec::new(),
+            shared: Wording::new(),
             frames: Vec::new(),
             gap: None,
             construction,
@@ -62,9 +65,7 @@ impl<'t> Clause<'t> {
         't: 'c,
     {
         let governor = verb.head();
-        if !verb.is_verb() {
-            return None;
-        }
+
         if let Some(subject) = verb.subject() {
             let mut clause = Self::with_subject(verb, subject, &clause_at);
             if verb.dep() == Dep::Conj {
@@ -88,8 +89,8 @@ impl<'t> Clause<'t> {
                     None => clause_at(governor)?,
                 };
                 let mut clause = earlier.continued(verb);
-                if earlier.verb != governor {
-                    clause.confidence *= 0.75;
+                if earlier.verb != governor || list::conjunction(verb).is_none() {
+                    clause.confidence *= 0.7;
                 }
                 Some(clause)
             }
@@ -190,7 +191,7 @@ impl<'t> Clause<'t> {
             self.confidence *= 0.7;
         }
         if stance::opener(verb).is_some_and(|opener| opener.is(&["where", "when"])) {
-            let mut place = vec![verb.tree.implied(Implied::In)];
+            let mut place: Wording<'t> = smallvec![verb.tree.implied(Implied::In)];
             place.extend(described.words(noun::Reach::Tight));
             self.frames.push(place);
         } else if !has_pronoun {
@@ -210,7 +211,7 @@ impl<'t> Clause<'t> {
         let earlier = self.verb;
         let mut clause = Self {
             verb,
-            shared: Vec::new(),
+            shared: Wording::new(),
             gap: None,
             confidence: self.confidence
                 * if earlier.dep() == Dep::Conj {
@@ -263,9 +264,10 @@ impl<'t> Clause<'t> {
         {
             clause.confidence *= 0.7;
         }
+        let subject = earlier.subject().map_or(0, |subject| subject.index);
         let fronted = earlier
             .dependents()
-            .filter(|&word| !word.follows_head() && crate::qualifier::limits(word));
+            .filter(|&word| word.index < subject && qualifier::limits(word));
         clause
             .frames
             .extend(fronted.map(|word| noun::qualifier_words(word, noun::Reach::Tight)));
@@ -283,10 +285,10 @@ impl<'t> Clause<'t> {
     }
 
     /// Its subjects, or their list as a whole if that many objects would make too many facts.
-    pub fn subjects_for(&self, objects: usize) -> Vec<Noun<'t>> {
+    pub fn subjects_for(&self, objects: usize) -> Nouns<'t> {
         match self.subjects[..] {
             [first, _, ..] if self.subjects.len() * objects > MAX_FACTS => {
-                vec![Noun::whole_list(first.head)]
+                smallvec![Noun::whole_list(first.head)]
             }
             _ => self.subjects.clone(),
         }
@@ -321,7 +323,7 @@ impl<'t> Clause<'t> {
 fn referents<'t: 'c, 'c>(
     modifier: Word<'t>,
     clause_at: &impl Fn(Word<'t>) -> Option<&'c Clause<'t>>,
-) -> (Vec<Noun<'t>>, f32) {
+) -> (Nouns<'t>, f32) {
     let described = noun::described(modifier);
     let noun = described.head;
     // "Io is a moon that ..." and "Io, a moon that ..." both speak of Io.
@@ -337,7 +339,7 @@ fn referents<'t: 'c, 'c>(
     }
     if noun.dep() == Dep::Appos && governor.is_name() && noun.is_common_noun() && noun.has(Dep::Det)
     {
-        return (vec![Noun::new(governor).before(noun)], 0.9);
+        return (smallvec![Noun::new(governor).before(noun)], 0.9);
     }
     // "Stars that explode" does not say that stars explode.
     let narrows = noun::is_restrictive(modifier) && !described.key_word().is_name();
@@ -354,7 +356,7 @@ fn referents<'t: 'c, 'c>(
             .map(|member| member.before(modifier))
             .collect()
     } else {
-        vec![described]
+        smallvec![described]
     };
     (members, confidence)
 }
@@ -362,7 +364,7 @@ fn referents<'t: 'c, 'c>(
 /// A verb with its auxiliaries, negation, particle and the adverbs among them.
 pub(crate) fn verb_group(verb: Word<'_>) -> Wording<'_> {
     let start = verb.subject().filter(|subject| !subject.follows_head());
-    let mut words = vec![verb];
+    let mut words: Wording<'_> = smallvec![verb];
     for child in verb.dependents().filter(|child| !child.is_bracketed()) {
         let is_inside = match child.follows_head() {
             false => {

@@ -63,7 +63,7 @@ impl Extractor for ClauseExtractor {
             let stances = stance::stances(&tree);
             let clauses = clause::clauses(&tree);
             let statements = clauses.iter().flat_map(|clause| match self.spans {
-                Spans::Compact => facts::facts(clause, self.min_confidence),
+                Spans::Compact => facts::facts(clause, self.min_confidence / trust),
                 Spans::Full => whole_clause::whole_clause(clause),
             });
             let first = triples.len();

@@ -4,7 +4,7 @@
 
 use kelm_parse::{Dep, Tag};
 
-use crate::noun::Noun;
+use crate::noun::{self, Noun};
 use crate::statement::Statement;
 use crate::tree::Tree;
 use crate::word::Word;
@@ -38,14 +38,14 @@ pub(crate) fn of_sentence(tree: &Tree<'_>) -> f32 {
 }
 
 /// How far the compact words of a statement look like a well-formed fact.
-pub(crate) fn of_wording(
-    statement: &Statement<'_>,
-    subject: &[Word<'_>],
-    object: &[Word<'_>],
+pub(crate) fn of_wording<'t>(
+    statement: &Statement<'t>,
+    subject: &[Word<'t>],
+    object: &[Word<'t>],
 ) -> f32 {
     let words = || subject.iter().chain(&statement.relation).chain(object);
     let is_symbol = |byte| matches!(byte, b'=' | b'\\' | b'|' | b'{' | b'}' | b'<' | b'>' | b'*');
-    let is_quotation = statement.object.kind() == ArgumentKind::Clause;
+    let is_quotation = noun::is_clause(statement.object.head);
     let size = words().count() - if is_quotation { object.len() } else { 0 };
     let length = 1.0 - 0.01 * size.saturating_sub(10).min(40) as f32;
     let verb = statement.anchor;
@@ -72,7 +72,7 @@ fn of_argument(noun: Noun<'_>, words: &[Word<'_>]) -> f32 {
         ) || word.is(&["the", "an"])
             || word.text() == "a"
     };
-    let is_clause = noun.kind() == ArgumentKind::Clause;
+    let is_clause = noun::is_clause(head);
     let is_unlike_its_list = head != first_member
         && (head.is_verb() != first_member.is_verb()
             || head.is_adjective() != first_member.is_adjective()
@@ -94,7 +94,7 @@ fn of_argument(noun: Noun<'_>, words: &[Word<'_>]) -> f32 {
     ])
 }
 
-fn of_subject(statement: &Statement<'_>, words: &[Word<'_>]) -> f32 {
+fn of_subject<'t>(statement: &Statement<'t>, words: &[Word<'t>]) -> f32 {
     let (head, verb, kind) = (
         statement.subject.head,
         statement.anchor,
@@ -148,7 +148,7 @@ fn of_subject(statement: &Statement<'_>, words: &[Word<'_>]) -> f32 {
     ])
 }
 
-fn of_object(statement: &Statement<'_>, words: &[Word<'_>]) -> f32 {
+fn of_object<'t>(statement: &Statement<'t>, words: &[Word<'t>]) -> f32 {
     let head = statement.object.head;
     let governor = head.list_head().head();
     let after_preposition = matches!(governor.dep(), Dep::Prep | Dep::Agent);
@@ -175,7 +175,7 @@ fn of_object(statement: &Statement<'_>, words: &[Word<'_>]) -> f32 {
 }
 
 /// Whether the object stops in the middle of a phrase that nothing in the statement goes on with.
-fn is_cut_short(statement: &Statement<'_>, object: &[Word<'_>]) -> bool {
+fn is_cut_short<'t>(statement: &Statement<'t>, object: &[Word<'t>]) -> bool {
     let head = statement.object.head;
     let Some(next) = object.last().and_then(|last| last.next()) else {
         return false;
@@ -187,7 +187,7 @@ fn is_cut_short(statement: &Statement<'_>, object: &[Word<'_>]) -> bool {
         || (statement.construction == Construction::Main
             && next.is_verb()
             && next.tensed() == Some(next));
-    let is_accounted_for = |above: Word<'_>| {
+    let is_accounted_for = |above: Word<'t>| {
         let is_second_object =
             matches!(above.dep(), Dep::Dobj | Dep::Attr) && above.first() == next;
         above == head || (statement.left_over.contains(&above) && !is_second_object)

@@ -4,9 +4,10 @@
 //! and each noun it reaches becomes an object: "gave | a talk", "gave a talk in | Oslo".
 
 use kelm_parse::{Dep, Tag};
+use smallvec::{SmallVec, smallvec};
 
 use crate::clause::{self, Clause, MAX_FACTS};
-use crate::noun::{self, Noun, Reach};
+use crate::noun::{self, Noun, Nouns, Reach};
 use crate::statement::Statement;
 use crate::word::Word;
 use crate::wording::Wording;
@@ -20,7 +21,7 @@ const MAX_RELATION: usize = 16;
 struct Path<'t> {
     words: Wording<'t>,
     /// The verbs and adjectives passed, whose other complements qualify the fact.
-    governors: Vec<Word<'t>>,
+    governors: SmallVec<[Word<'t>; 4]>,
     confidence: f32,
 }
 
@@ -61,7 +62,7 @@ pub(crate) fn facts<'t>(clause: &Clause<'t>, floor: f32) -> Vec<Statement<'t>> {
         };
         let start = Path {
             words: clause.verb_words(),
-            governors: Vec::new(),
+            governors: SmallVec::new(),
             confidence: clause.confidence,
         };
         walk.verb(start, clause.verb, clause.gap);
@@ -92,10 +93,10 @@ impl<'t> Walk<'t> {
         self.budget > 0 && path.confidence >= self.floor && path.words.len() <= MAX_RELATION
     }
 
-    fn members(&self, head: Word<'t>) -> Vec<Noun<'t>> {
+    fn members(&self, head: Word<'t>) -> Nouns<'t> {
         match self.splits_lists {
             true => list::distribute(head),
-            false => vec![Noun::whole_list(head)],
+            false => smallvec![Noun::whole_list(head)],
         }
     }
 
@@ -116,13 +117,13 @@ impl<'t> Walk<'t> {
             path.governors.push(holder);
             path.confidence *= 0.75;
         }
-        let complements: Vec<_> = holder
+        let complements: Wording<'t> = holder
             .dependents()
             .filter(|&word| {
                 qualifier::qualifies(word) && !word.is_bracketed() && !path.words.contains(&word)
             })
             .collect();
-        let (objects, others): (Vec<_>, Vec<_>) =
+        let (objects, others): (Wording<'t>, Wording<'t>) =
             complements.into_iter().partition(|&word| is_object(word));
         let stranded = holder.dependents().find(|word| {
             word.dep() == Dep::Prep
@@ -140,7 +141,7 @@ impl<'t> Walk<'t> {
             for member in self.members(last) {
                 let path = path.toward(member.head);
                 self.object(&path, member, !others.is_empty());
-                stems.push(stem(&path, member));
+                stems.extend((!others.is_empty()).then(|| stem(&path, member)));
             }
         } else if let Some(gap) = gap {
             let path = path.then(stranded, 1.0);
@@ -270,7 +271,10 @@ impl<'t> Walk<'t> {
             let Some((words, object)) = preposition::split(member) else {
                 continue;
             };
-            let path = path.toward(member).then(words, 1.0);
+            let is_choice = list::conjunction(member).is_some_and(|word| word.lower() == "or");
+            let path = path
+                .toward(member)
+                .then(words, if is_choice { 0.68 } else { 1.0 });
             if object.dep() != Dep::Pcomp || !object.is_verb() {
                 for noun in self.members(object) {
                     self.object(&path.toward(noun.head), noun, false);
@@ -289,7 +293,7 @@ impl<'t> Walk<'t> {
             return;
         }
         let head = noun.head;
-        let tails: Vec<_> = noun
+        let tails: Wording<'t> = noun
             .tails()
             .into_iter()
             .filter(|tail| !tail.is_bracketed())
@@ -330,22 +334,23 @@ impl<'t> Walk<'t> {
                 examples.for_each(|example| self.end(path.then([], 0.68), example));
                 continue;
             }
+            let trust = if is_halfway {
+                1.0
+            } else {
+                tail_trust(path, noun, tail)
+            };
+            if path.confidence * trust < self.floor {
+                continue;
+            }
             let lead = noun.before(tail).words(Reach::Tight);
             let is_whole = lead.len() == noun.before(tail).words(Reach::Restrictive).len();
-            let path = &path.then(
-                [],
-                if is_whole && !is_split(noun) {
-                    1.0
-                } else {
-                    0.8
-                },
-            );
+
             let mut path = path.then(
                 lead,
-                if is_halfway {
-                    1.0
+                if is_whole && !is_split(noun) {
+                    trust
                 } else {
-                    tail_trust(path, noun, tail)
+                    0.8 * trust
                 },
             );
             path.governors.push(head);

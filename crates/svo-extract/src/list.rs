@@ -1,23 +1,25 @@
 //! Coordination: when a list makes one fact for each member, and when it must stay whole.
 
 use kelm_parse::Dep;
+use smallvec::smallvec;
 
 use crate::lexicon;
-use crate::noun::{self, Noun};
+use crate::noun::{self, Noun, Nouns};
 use crate::word::Word;
+use crate::wording::Wording;
 
 /// The longest list that is split. A longer one stays whole, in one triple.
 const MAX_MEMBERS: usize = 64;
 
 /// The things that a subject or complement speaks of, each of which makes a fact of its own.
-pub(crate) fn distribute(head: Word<'_>) -> Vec<Noun<'_>> {
+pub(crate) fn distribute(head: Word<'_>) -> Nouns<'_> {
     let members = head.members();
     if members.len() > MAX_MEMBERS
         || (members.len() > 1 && (holds_together(&members) || is_open_choice(&members)))
     {
-        return vec![Noun::whole_list(head)];
+        return smallvec![Noun::whole_list(head)];
     }
-    let mut nouns = Vec::with_capacity(members.len());
+    let mut nouns = Nouns::new();
     for member in members {
         let is_stray_clause = member != head
             && member.is_verb()
@@ -45,7 +47,7 @@ pub(crate) fn distribute(head: Word<'_>) -> Vec<Noun<'_>> {
 }
 
 /// The adjectives of "inner and outer planets", which are two kinds of planet.
-fn listed_adjectives(noun: Word<'_>) -> Option<Vec<Word<'_>>> {
+fn listed_adjectives(noun: Word<'_>) -> Option<Wording<'_>> {
     let is_listed = |child: &Word<'_>| {
         matches!(child.dep(), Dep::Amod | Dep::Nmod | Dep::Compound)
             && !child.follows_head()

@@ -2,6 +2,7 @@
 //! describe it.
 
 use kelm_parse::{Dep, Tag};
+use smallvec::SmallVec;
 
 use crate::tree::Implied;
 use crate::word::Word;
@@ -36,6 +37,8 @@ pub(crate) struct Noun<'t> {
     /// Modifiers from this word on are left out, as when the noun is their subject.
     pub end: usize,
 }
+
+pub(crate) type Nouns<'t> = SmallVec<[Noun<'t>; 2]>;
 
 impl<'t> Noun<'t> {
     pub fn new(head: Word<'t>) -> Self {
@@ -104,9 +107,9 @@ impl<'t> Noun<'t> {
     }
 
     /// The phrases and clauses after the noun, with those it shares with the rest of its list.
-    pub fn tails(self) -> Vec<Word<'t>> {
+    pub fn tails(self) -> Wording<'t> {
         let head = self.head;
-        let mut tails: Vec<_> = head.dependents().filter(|&child| is_tail(child)).collect();
+        let mut tails: Wording<'t> = head.dependents().filter(|&child| is_tail(child)).collect();
         let is_listed = head.dep() == Dep::Conj || head.has(Dep::Conj);
         if is_listed && tails.is_empty() && !self.is_whole_list && head.is_common_noun() {
             // "the size and shape of the orbit"
@@ -133,7 +136,7 @@ impl<'t> Noun<'t> {
     }
 
     pub fn words(self, reach: Reach) -> Wording<'t> {
-        let mut words = Vec::new();
+        let mut words = Wording::new();
         self.gather(reach, &mut words);
         words.sort_by_key(|word| word.index);
         words.dedup();
@@ -215,11 +218,14 @@ fn takes(reach: Reach, tail: Word<'_>) -> bool {
 
 /// Whether a word heads a clause, and is not a verb form used as a noun or adjective.
 pub(crate) fn is_clause(head: Word<'_>) -> bool {
+    if !head.is_verb() {
+        return head.subject().is_some();
+    }
     let is_nominal = head.has(Dep::Det) || head.has(Dep::Poss) || head.has(Dep::Amod);
     let is_bare = head
         .dependents()
         .all(|child| is_list_part(child) || child.dep() == Dep::Compound);
-    head.subject().is_some() || (head.is_verb() && !is_nominal && !is_bare && !is_property(head))
+    head.subject().is_some() || (!is_nominal && !is_bare && !is_property(head))
 }
 
 fn is_property(head: Word<'_>) -> bool {
@@ -328,7 +334,7 @@ pub(crate) fn described(modifier: Word<'_>) -> Noun<'_> {
 
 /// Puts its noun in the place of each relative pronoun whose clause is not itself in the phrase.
 pub(crate) fn replace_relatives(words: Wording<'_>) -> Wording<'_> {
-    let mut replaced = Vec::with_capacity(words.len());
+    let mut replaced = Wording::new();
     for &word in &words {
         match relative_clause(word).filter(|clause| !words.contains(clause)) {
             Some(clause) if !clause.head().is_wh() && clause.head().lower() != "that" => {
@@ -348,6 +354,8 @@ pub(crate) fn qualifier_words(head: Word<'_>, reach: Reach) -> Wording<'_> {
     let keep =
         |word: Word<'_>| reach == Reach::All || !(word.is_bracketed() || is_description(word));
     let mut words = phrase_of(head, keep);
-    words.pop_if(|last| last.tag() == Tag::CC);
+    if words.last().is_some_and(|last| last.tag() == Tag::CC) {
+        words.pop();
+    }
     replace_relatives(words)
 }

@@ -8,7 +8,7 @@ use crate::{lexicon, noun};
 
 /// The words of a preposition ("in", "because of", "shortly after", "close to") and its object.
 pub(crate) fn split(preposition: Word<'_>) -> Option<(Wording<'_>, Word<'_>)> {
-    let mut words = Vec::new();
+    let mut words = Wording::new();
     let mut part = preposition;
     loop {
         words.push(part);

@@ -3,6 +3,7 @@
 use kelm_parse::{Dep, Tag};
 
 use crate::word::Word;
+use crate::wording::Wording;
 use crate::{lexicon, noun, stance};
 
 /// Whether a dependent of a verb, adjective or noun says something about the fact.
@@ -57,7 +58,7 @@ pub(crate) fn limits(word: Word<'_>) -> bool {
         && word
             .first()
             .previous()
-            .is_some_and(|before| before.is(&["and", "but"]));
+            .is_some_and(|before| before.is(&["and", "but", "or"]));
     if !qualifies(word) || word.is_bracketed() || is_listed {
         return false;
     }
@@ -76,7 +77,10 @@ pub(crate) fn limits(word: Word<'_>) -> bool {
             Some(opener) if opener.is(&["as", "while", "so", "for"]) => {
                 word.follows_head() && !is_afterthought
             }
-            Some(opener) => !lexicon::is_aside_conjunction(opener.lower()) || governor.is_denied(),
+            Some(opener) => {
+                !lexicon::is_aside_conjunction(opener.lower())
+                    || (governor.is_denied() && opener.lower() == "because")
+            }
             None => {
                 (word.follows_head() && !is_afterthought)
                     || (word.is_infinitive() && !is_afterthought)
@@ -114,14 +118,14 @@ pub(crate) fn limits(word: Word<'_>) -> bool {
 pub(crate) fn left_over<'t>(
     governors: impl Iterator<Item = Word<'t>>,
     used: &[Word<'t>],
-) -> Vec<Word<'t>> {
+) -> Wording<'t> {
     let is_used = |word: Word<'t>| {
         used.contains(&word)
             || (word.has(Dep::Conj) && word.members().iter().any(|member| used.contains(member)))
             || noun::relative_clause(word).is_some()
     };
     let dependents = governors.flat_map(Word::dependents);
-    let mut rest: Vec<_> = dependents
+    let mut rest: Wording<'t> = dependents
         .filter(|&word| qualifies(word) && !is_used(word))
         .collect();
     rest.sort_by_key(|word| word.index);

@@ -48,6 +48,8 @@ impl<'t> Stance<'t> {
         let opener = opener(word);
         let opens_with = |words: &[&str]| opener.is_some_and(|opener| opener.is(words));
         match word.dep() {
+            // "closer to its star than Mercury is to the Sun" leaves out what it compares.
+            _ if opens_with(&["than"]) => self.is_unstated = true,
             Dep::Ccomp | Dep::Csubj | Dep::Pcomp | Dep::Acl if opens_with(&["whether", "if"]) => {
                 self.is_unstated = true;
             }

@@ -7,8 +7,8 @@ use crate::stance::Stance;
 use crate::word::Word;
 use crate::wording::{Wording, write};
 use crate::{
-    Argument, ArgumentKind, Construction, Modality, Qualifier, Relation, Spans, Triple, confidence,
-    lexicon, list, qualifier, relation,
+    Argument, Construction, Modality, Qualifier, Relation, Spans, Triple, confidence, lexicon,
+    list, qualifier, relation,
 };
 
 pub(crate) struct Statement<'t> {
@@ -16,7 +16,7 @@ pub(crate) struct Statement<'t> {
     pub relation: Wording<'t>,
     pub object: Noun<'t>,
     /// Complements of the clause that are in neither the relation nor the object.
-    pub left_over: Vec<Word<'t>>,
+    pub left_over: Wording<'t>,
     /// Phrases from outside the clause that limit it.
     pub frames: Vec<Wording<'t>>,
     /// The word whose stance it takes.
@@ -37,7 +37,7 @@ impl<'t> Statement<'t> {
             subject,
             relation,
             object,
-            left_over: Vec::new(),
+            left_over: Wording::new(),
             frames: Vec::new(),
             anchor,
             construction: Construction::Main,
@@ -48,6 +48,9 @@ impl<'t> Statement<'t> {
     /// Writes it out, unless its confidence comes out below `floor`. The object's own limiting
     /// modifiers become qualifiers when `spans` says that it is to be read compact.
     pub fn finish(self, stance: Stance<'t>, spans: Spans, floor: f32) -> Option<Triple> {
+        if self.confidence < floor {
+            return None;
+        }
         let subject = self.subject.words(Reach::Restrictive);
         let object = self.object.words(Reach::Tight);
         let confidence = self.confidence * confidence::of_wording(&self, &subject, &object);
@@ -151,7 +154,7 @@ fn is_negative(noun: Noun<'_>) -> bool {
         word.lower() == "neither"
             || (word.lower() == "no" && !head.has(Dep::Det) && !list::is_correction(head))
     };
-    noun.kind() != ArgumentKind::Clause
+    !noun::is_clause(head)
         && ((lexicon::is_negative(head.lower()) && !head.is_name())
             || head.dependents().any(denies)
             || (head.dep() == Dep::Conj && head.list_head().dependents().any(is_shared)))

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use kelm_parse::{Dep, Doc, Sentence, Tag, Token};
+use smallvec::SmallVec;
 
 use crate::word::Word;
 
@@ -57,7 +58,7 @@ pub(crate) struct Node<'d> {
     pub dep: Dep,
     /// A root is its own head.
     pub head: usize,
-    pub children: Vec<usize>,
+    pub children: SmallVec<[usize; 6]>,
     /// The first and the last word among itself and its descendants.
     pub edges: (usize, usize),
     /// How many pairs of brackets enclose it; a bracket counts as inside its own pair.
@@ -135,7 +136,7 @@ impl<'d> Tree<'d> {
             tag,
             dep,
             head: index,
-            children: Vec::new(),
+            children: SmallVec::new(),
             edges: (index, index),
             brackets: 0,
             is_punctuation: false,
@@ -186,7 +187,8 @@ impl<'d> Tree<'d> {
 
     /// Every word, each after its head.
     pub fn top_down(&self) -> Vec<Word<'_>> {
-        let mut order: Vec<_> = self.words().filter(|word| word.is_root()).collect();
+        let mut order = Vec::with_capacity(self.len);
+        order.extend(self.words().filter(|word| word.is_root()));
         let mut next = 0;
         while let Some(&word) = order.get(next) {
             order.extend(word.children());
@@ -221,7 +223,7 @@ impl<'d> Node<'d> {
             tag: top.tag(),
             dep: top.dep(),
             head: 0,
-            children: Vec::new(),
+            children: SmallVec::new(),
             edges: (0, 0),
             brackets: 0,
             is_punctuation: top.dep() != Dep::Case && text.chars().all(is_mark),
@@ -275,5 +277,11 @@ fn count_brackets(nodes: &mut [Node<'_>]) {
             }
             _ => {}
         }
+    }
+    // A sentence may be cut off inside a bracket.
+    for start in open {
+        nodes[start..]
+            .iter_mut()
+            .for_each(|node| node.brackets += 1);
     }
 }

@@ -1,6 +1,7 @@
 //! Facts that a noun phrase states without a verb: appositions, examples and possessives.
 
 use kelm_parse::Dep;
+use smallvec::smallvec;
 
 use crate::noun::{self, Noun};
 use crate::statement::Statement;
@@ -35,7 +36,7 @@ fn equation<'t>(
     Statement {
         construction: Construction::Apposition,
         confidence,
-        ..Statement::new(thing, vec![anchor.tree.implied(be)], class, anchor)
+        ..Statement::new(thing, smallvec![anchor.tree.implied(be)], class, anchor)
     }
 }
 
@@ -81,7 +82,7 @@ fn apposition(second: Word<'_>) -> Vec<Statement<'_>> {
     if first.is_name() || !second.is_name() {
         let classes = match second.is_set_off() {
             true => list::distribute(second),
-            false => vec![Noun::new(second)],
+            false => smallvec![Noun::new(second)],
         };
         return classes
             .into_iter()
@@ -142,7 +143,7 @@ fn examples<'t>(preposition: Word<'t>) -> Vec<Statement<'t>> {
         } else {
             0.6
         },
-        ..Statement::new(class, vec![relation], example, preposition)
+        ..Statement::new(class, smallvec![relation], example, preposition)
     };
     list::distribute(first).into_iter().map(statement).collect()
 }
@@ -177,7 +178,7 @@ fn possessive(owner: Word<'_>) -> Option<Statement<'_>> {
         confidence: 0.45,
         ..Statement::new(
             Noun::new(owner),
-            vec![owner.tree.implied(have)],
+            smallvec![owner.tree.implied(have)],
             object,
             owned,
         )

@@ -1,9 +1,10 @@
 //! Reads a clause as one fact that holds all its complements.
 
 use kelm_parse::{Dep, Tag};
+use smallvec::smallvec;
 
 use crate::clause::{self, Clause};
-use crate::noun::{Noun, Reach};
+use crate::noun::{Noun, Nouns, Reach};
 use crate::statement::Statement;
 use crate::tree::Implied;
 use crate::word::Word;
@@ -22,7 +23,7 @@ struct Reading<'t> {
 pub(crate) fn whole_clause<'t>(clause: &Clause<'t>) -> Vec<Statement<'t>> {
     let start = Reading {
         relation: clause.verb_words(),
-        governors: vec![clause.verb],
+        governors: smallvec![clause.verb],
     };
     let mut ends = Vec::new();
     follow(
@@ -38,7 +39,7 @@ pub(crate) fn whole_clause<'t>(clause: &Clause<'t>) -> Vec<Statement<'t>> {
             let mut used = reading.relation.clone();
             used.push(object.head);
             let mut left_over = qualifier::left_over(reading.governors.iter().copied(), &used);
-            left_over.retain(|&word| !is_separate_clause(word));
+            left_over.retain(|word| !is_separate_clause(*word));
             let words = reading.relation.iter().copied();
             let words =
                 words.filter(|word| !(word.is_denial() && list::is_correction(object.head)));
@@ -77,7 +78,7 @@ fn follow<'t>(
         return ends.push((reading, gap));
     }
     let Some(first) = first else { return };
-    let mut end = |reading: &Reading<'t>, objects: Vec<Noun<'t>>| {
+    let mut end = |reading: &Reading<'t>, objects: Nouns<'t>| {
         ends.extend(objects.into_iter().map(|object| (reading.clone(), object)));
     };
     match first.dep() {
@@ -93,7 +94,7 @@ fn follow<'t>(
                 reading
                     .relation
                     .retain(|word| !(word.is_denial() && list::is_correction(member)));
-                reading.governors.extend(&words);
+                reading.governors.extend_from_slice(&words);
                 reading.relation.extend(words);
                 end(&reading, list::distribute(object));
             }
@@ -120,7 +121,7 @@ fn follow<'t>(
                 }
             }
         }
-        _ => end(&reading, vec![Noun::whole_list(first)]),
+        _ => end(&reading, smallvec![Noun::whole_list(first)]),
     }
 }
 

@@ -1,8 +1,10 @@
 //! One word of a [`Tree`], and the questions that rules ask of it.
 
 use kelm_parse::{Dep, Tag};
+use smallvec::smallvec;
 
 use crate::tree::{Node, Tree};
+use crate::wording::Wording;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Word<'t> {
@@ -240,8 +242,8 @@ impl<'t> Word<'t> {
     }
 
     /// Itself and the later members of its list, in text order.
-    pub fn members(self) -> Vec<Self> {
-        let mut members = vec![self];
+    pub fn members(self) -> Wording<'t> {
+        let mut members: Wording<'t> = smallvec![self];
         let mut next = 0;
         while let Some(&member) = members.get(next) {
             members.extend(member.dependents().filter(|child| child.dep() == Dep::Conj));
@@ -253,7 +255,7 @@ impl<'t> Word<'t> {
 
     /// Adds itself and its descendants to `words`, without punctuation and without the branches
     /// that `keep` refuses.
-    pub fn gather(self, words: &mut Vec<Self>, keep: &impl Fn(Self) -> bool) {
+    pub fn gather(self, words: &mut Wording<'t>, keep: &impl Fn(Self) -> bool) {
         if !self.is_punctuation() {
             words.push(self);
         }

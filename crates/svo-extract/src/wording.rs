@@ -1,16 +1,17 @@
 //! From a list of words to text with byte ranges.
 
 use kelm_parse::{Dep, Tag};
+use smallvec::SmallVec;
 
 use crate::word::Word;
 use crate::{Phrase, Spans};
 
 /// Words in the order they are to be read. Punctuation is left out, and restored on writing.
-pub(crate) type Wording<'t> = Vec<Word<'t>>;
+pub(crate) type Wording<'t> = SmallVec<[Word<'t>; 10]>;
 
 /// The words of the phrase that `head` heads, less the branches that `keep` refuses.
 pub(crate) fn phrase_of<'t>(head: Word<'t>, keep: impl Fn(Word<'t>) -> bool) -> Wording<'t> {
-    let mut words = Vec::new();
+    let mut words = Wording::new();
     head.gather(&mut words, &keep);
     words.sort_by_key(|word| word.index);
     words
@@ -19,9 +20,13 @@ pub(crate) fn phrase_of<'t>(head: Word<'t>, keep: impl Fn(Word<'t>) -> bool) -> 
 /// Writes words out with the source's own spacing and the punctuation between neighbours. Compact
 /// text has no quotation marks or brackets.
 pub(crate) fn write(words: &[Word<'_>], spans: Spans) -> Phrase {
-    let mut phrase = Phrase::default();
+    let words = punctuate(words, spans);
+    let mut phrase = Phrase {
+        text: String::with_capacity(words.iter().map(|word| word.text().len() + 1).sum()),
+        ranges: Vec::with_capacity(1),
+    };
     let mut previous: Option<Word<'_>> = None;
-    for word in punctuate(words, spans) {
+    for &word in &words {
         let range = word.node().range.clone();
         let neighbour = previous.filter(|&before| before.next() == Some(word));
         let touches = neighbour.is_some_and(|before| before.node().range.end == range.start);
@@ -41,7 +46,7 @@ pub(crate) fn write(words: &[Word<'_>], spans: Spans) -> Phrase {
 }
 
 fn punctuate<'t>(words: &[Word<'t>], spans: Spans) -> Wording<'t> {
-    let mut all = Vec::with_capacity(words.len() + 4);
+    let mut all = Wording::new();
     for (at, &word) in words.iter().enumerate() {
         all.push(word);
         let Some(&next) = words.get(at + 1).filter(|next| !next.is_implied()) else {
