@@ -9,7 +9,10 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rag::{ChatGenerator, ChatOptions, Conversation, Endpoint, Filter, Models, PromptTemplate, Query, TermExpander};
+use rag::{
+    ChatGenerator, ChatOptions, Conversation, Endpoint, Filter, Models, PromptTemplate, Query,
+    TermExpander,
+};
 use serde_json::json;
 
 /// Answers questions from your documents, with citations and a check of each sentence.
@@ -64,32 +67,58 @@ fn main() -> ExitCode {
         models.entailment = args.model.model.clone();
         let writer = chat_model(&args, &models)?;
         // The conversation expands, so that the generator sees the related terms too.
-        let expander = args.source.expand.take().map(TermExpander::read).transpose()?;
+        let expander = args
+            .source
+            .expand
+            .take()
+            .map(TermExpander::read)
+            .transpose()?;
         let mut chat = models.conversation(args.source.open(&models, &mut stopwatch)?)?;
-        chat = chat.with_filter(Filter::All(args.source.filter.clone())).with_passages(args.top.into());
+        chat = chat
+            .with_filter(Filter::All(args.source.filter.clone()))
+            .with_passages(args.top.into());
         chat = writer.into_iter().fold(chat, Conversation::with_generator);
         chat = expander.into_iter().fold(chat, Conversation::with_expander);
         for (id, question) in &rows {
             answer(&mut chat.clone(), question, id, &args, out)?;
         }
         stopwatch.lap("answer", rows.len());
-        if rows.is_empty() { converse(&mut chat, &args, out) } else { Ok(()) }
+        if rows.is_empty() {
+            converse(&mut chat, &args, out)
+        } else {
+            Ok(())
+        }
     })
 }
 
 fn chat_model(args: &Args, models: &Models) -> cli::Result<Option<ChatGenerator>> {
-    let Some((url, name)) = args.endpoint.as_ref().zip(args.chat_model.as_ref()) else { return Ok(None) };
-    let options = ChatOptions { prompt_tokens: args.prompt_tokens, answer_tokens: args.max_tokens, ..ChatOptions::default() };
-    let mut generator = ChatGenerator::new(Endpoint::new(url)?.with_api_key_from_env()?, name).with_options(options)?;
+    let Some((url, name)) = args.endpoint.as_ref().zip(args.chat_model.as_ref()) else {
+        return Ok(None);
+    };
+    let options = ChatOptions {
+        prompt_tokens: args.prompt_tokens,
+        answer_tokens: args.max_tokens,
+        ..ChatOptions::default()
+    };
+    let mut generator = ChatGenerator::new(Endpoint::new(url)?.with_api_key_from_env()?, name)
+        .with_options(options)?;
     if let Some(file) = &args.template {
-        generator = generator.with_template(PromptTemplate::default().with_system("").with_user(kelm_io::read_text(file)?)?);
+        generator = generator.with_template(
+            PromptTemplate::default()
+                .with_system("")
+                .with_user(kelm_io::read_text(file)?)?,
+        );
     }
     Ok(Some(generator.with_gate(models.extractive()?)))
 }
 
 fn converse(chat: &mut Conversation, args: &Args, out: &mut cli::Out) -> cli::Result<()> {
     let typed = io::stdin().is_terminal();
-    let prompt = || if typed { eprint!("> ") };
+    let prompt = || {
+        if typed {
+            eprint!("> ")
+        }
+    };
     eprintln!("Ask a question. /new starts afresh and /quit ends.");
     prompt();
     for (number, line) in (1..).zip(io::stdin().lines()) {
@@ -107,7 +136,13 @@ fn converse(chat: &mut Conversation, args: &Args, out: &mut cli::Out) -> cli::Re
     Ok(())
 }
 
-fn answer(chat: &mut Conversation, question: &str, id: &serde_json::Value, args: &Args, out: &mut cli::Out) -> cli::Result<()> {
+fn answer(
+    chat: &mut Conversation,
+    question: &str,
+    id: &serde_json::Value,
+    args: &Args,
+    out: &mut cli::Out,
+) -> cli::Result<()> {
     // A chat model's words show, dimmed, as they arrive; the checked answer follows.
     let live = args.endpoint.is_some() && io::stderr().is_terminal();
     let reply = chat.ask_streaming(question, &mut |text| {
@@ -124,7 +159,10 @@ fn answer(chat: &mut Conversation, question: &str, id: &serde_json::Value, args:
         row["id"] = id.clone();
         cli::json_line(out, &row)?;
     } else {
-        let heading = args.questions.as_ref().map(|_| format!("\n> {}\n", cli::one_line(question)));
+        let heading = args
+            .questions
+            .as_ref()
+            .map(|_| format!("\n> {}\n", cli::one_line(question)));
         write!(out, "{}{}", heading.unwrap_or_default(), reply?)?;
     }
     Ok(out.flush()?)

@@ -58,16 +58,26 @@ fn main() -> ExitCode {
             ids.push(row.id.unwrap_or_else(|| line.into()));
             cases.push(match row.source {
                 Source::One(text) => Case::new(row.answer).with_source(text),
-                Source::Several(texts) => texts.into_iter().fold(Case::new(row.answer), Case::with_source),
+                Source::Several(texts) => texts
+                    .into_iter()
+                    .fold(Case::new(row.answer), Case::with_source),
             });
         }
         ensure!(!cases.is_empty(), "{} holds no cases", args.cases.display());
-        let scorer = if args.lexical { SupportScorer::lexical() } else { SupportScorer::new(Arc::new(args.model.load()?))? };
+        let scorer = if args.lexical {
+            SupportScorer::lexical()
+        } else {
+            SupportScorer::new(Arc::new(args.model.load()?))?
+        };
         clock.lap("load", 1);
         let checked = scorer.with_progress(cli::progress()).check(&cases)?;
         clock.lap("check", cases.len());
         for (id, checked) in ids.iter().zip(&checked) {
-            if args.shared.json { cli::json_line(out, &row(id, checked))? } else { show(out, id, checked)? }
+            if args.shared.json {
+                cli::json_line(out, &row(id, checked))?
+            } else {
+                show(out, id, checked)?
+            }
         }
         Ok(())
     })
@@ -77,7 +87,8 @@ fn row(id: &Value, checked: &Support) -> Value {
     let sentences = checked.sentences.iter().map(|sentence| {
         let (mut row, evidence) = (json!(sentence), sentence.evidence.as_ref());
         row["evidence"] = json!(evidence.map(|found| &found.text));
-        row["evidence_at"] = json!(evidence.map(|found| json!({"source": found.source, "range": found.range})));
+        row["evidence_at"] =
+            json!(evidence.map(|found| json!({"source": found.source, "range": found.range})));
         row
     });
     json!({"id": id, "support": checked.support, "refusal": checked.refusal, "sentences": sentences.collect::<Vec<_>>()})
@@ -85,10 +96,24 @@ fn row(id: &Value, checked: &Support) -> Value {
 
 fn show(out: &mut cli::Out, id: &Value, checked: &Support) -> std::io::Result<()> {
     let id = id.as_str().map_or_else(|| id.to_string(), cli::one_line);
-    writeln!(out, "{id}: support {:.2}{}", checked.support, if checked.refusal { " (a refusal)" } else { "" })?;
+    writeln!(
+        out,
+        "{id}: support {:.2}{}",
+        checked.support,
+        if checked.refusal { " (a refusal)" } else { "" }
+    )?;
     for sentence in &checked.sentences {
-        writeln!(out, "  {:12} {:.2}  {}", sentence.verdict, sentence.support, cli::one_line(&sentence.text))?;
-        let evidence = sentence.evidence.iter().map(|found| format!("source: {}", found.text));
+        writeln!(
+            out,
+            "  {:12} {:.2}  {}",
+            sentence.verdict,
+            sentence.support,
+            cli::one_line(&sentence.text)
+        )?;
+        let evidence = sentence
+            .evidence
+            .iter()
+            .map(|found| format!("source: {}", found.text));
         for note in evidence.chain(sentence.mismatches.iter().map(ToString::to_string)) {
             writeln!(out, "{:21}{}", "", cli::one_line(&note))?;
         }

@@ -4,3 +4,4 @@ mod bad_input;
 mod oracle;
 mod qrels;
 mod scorers;
+mod support;

@@ -4,7 +4,9 @@
 pub(super) fn mark_length(text: &str) -> Option<usize> {
     let inner = text.strip_prefix('[')?;
     let length = inner.find(|c: char| !c.is_ascii_digit() && !", ".contains(c))?;
-    let short = inner[..length].split(',').all(|number| (1..=2).contains(&number.trim().len()));
+    let short = inner[..length]
+        .split(',')
+        .all(|number| (1..=2).contains(&number.trim().len()));
     (short && inner[length..].starts_with(']')).then_some(length + 2)
 }
 
@@ -22,8 +24,13 @@ pub(super) fn leading_marks(text: &str) -> usize {
 
 /// The numbers of the citation marks in `text`, in order.
 pub fn citation_marks(text: &str) -> Vec<usize> {
-    let marks = text.match_indices('[').filter_map(|(at, _)| text.get(at + 1..at + mark_length(&text[at..])? - 1));
-    marks.flat_map(|mark| mark.split(',')).filter_map(|number| number.trim().parse().ok()).collect()
+    let marks = text
+        .match_indices('[')
+        .filter_map(|(at, _)| text.get(at + 1..at + mark_length(&text[at..])? - 1));
+    marks
+        .flat_map(|mark| mark.split(','))
+        .filter_map(|number| number.trim().parse().ok())
+        .collect()
 }
 
 /// `text` on one line, without citation marks or Markdown's bold type.
@@ -32,9 +39,16 @@ pub fn without_citations(text: &str) -> String {
     let mut rest = text;
     while let Some(at) = rest.find('[') {
         let mark = mark_length(&rest[at..]);
-        kept.push_str(if mark.is_some() { rest[..at].trim_end() } else { &rest[..=at] });
+        kept.push_str(if mark.is_some() {
+            rest[..at].trim_end()
+        } else {
+            &rest[..=at]
+        });
         rest = &rest[at + mark.unwrap_or(1)..];
     }
     kept.push_str(rest);
-    kept.replace("**", "").split_whitespace().collect::<Vec<_>>().join(" ")
+    kept.replace("**", "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }

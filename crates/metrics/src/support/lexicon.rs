@@ -136,21 +136,14 @@ pub(super) fn refers_back(word: &str) -> bool {
     )
 }
 
-/// Stems that make the next number a rounded one.
-pub(super) fn rounds(stem: &str) -> bool {
-    matches!(
-        stem,
-        "about"
-            | "around"
-            | "rough"
-            | "approxim"
-            | "near"
-            | "almost"
-            | "some"
-            | "over"
-            | "under"
-            | "than"
-    )
+/// If this stem makes the next number a rounded one, the signs that its error may have.
+pub(super) fn rounding(stem: &str) -> Option<&'static [f64]> {
+    match stem {
+        "about" | "around" | "rough" | "approxim" | "some" => Some(&[-1.0, 1.0]),
+        "over" | "more" | "abov" | "least" => Some(&[1.0]),
+        "under" | "less" | "fewer" | "below" | "near" | "almost" => Some(&[-1.0]),
+        _ => None,
+    }
 }
 
 /// One spelling for each unit.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::lexicon;
+use super::numbers::read_number;
 use super::source::{Sentence, Sources};
 use super::words::{Kind, Word};
 
@@ -129,8 +130,10 @@ impl<'a> Comparison<'a> {
 
     /// The place in the closest sentence, among those that `alike` accepts, that fits the word `at` best.
     fn rival(&self, at: usize, alike: impl Fn(usize) -> bool) -> Option<(usize, f64)> {
-        let places =
-            (0..self.closest().words.len()).filter(|&place| alike(place) && self.on_topic());
+        let on_topic = self.on_topic();
+        let same_setting = |place| run(&self.claim.words, at, &self.closest().words, place) >= 3;
+        let places = (0..self.closest().words.len())
+            .filter(|&place| (on_topic || same_setting(place)) && alike(place));
         places
             .map(|place| (place, self.fit(at, self.closest(), place)))
             .max_by(|a, b| a.1.total_cmp(&b.1))
@@ -140,14 +143,6 @@ impl<'a> Comparison<'a> {
         let (words, closest) = (&self.claim.words, self.closest());
         let written = self.claim.written(&words[at]);
         let unit = unit_of(words, at);
-        let rounded = words[at.saturating_sub(2)..at]
-            .iter()
-            .any(|word| lexicon::rounds(&word.key));
-        let tolerance = if rounded && !is_year(words, at) {
-            0.1 * value.abs()
-        } else {
-            0.0
-        };
         let same = |sentence: &Sentence<'_>, place: usize| {
             let word = &sentence.words[place];
             let implied = match &*word.key {
@@ -158,11 +153,12 @@ impl<'a> Comparison<'a> {
             let other_unit = unit
                 .zip(unit_of(&sentence.words, place))
                 .is_some_and(|(a, b)| a != b);
-            !other_unit
-                && word
-                    .number()
-                    .or(implied)
-                    .is_some_and(|other| (other - value).abs() <= tolerance)
+            let agrees = |other: f64| {
+                other == value
+                    || (rounding(&sentence.words, place).is_none() && is_rounded(words, at, other))
+            };
+            (!other_unit && word.number().or(implied).is_some_and(agrees))
+                || spaced_numbers(sentence, place).any(|other| other == value)
         };
         let holders = self
             .sources
@@ -303,10 +299,11 @@ fn denied(denier: &Sentence<'_>, other: &Sentence<'_>) -> Option<(String, String
         if !alike || counterpart.iter().any(denies) || (earlier && count(other) >= count(denier)) {
             return None;
         }
-        let stated = counterpart.iter().find(|word| word.key == head.key)?;
+        let stated = counterpart.iter().position(|word| word.key == head.key)?;
+        let start = counterpart[stated.saturating_sub(2)].range.start;
         Some((
             denier.whole[clause[cue].range.start..head.range.end].to_owned(),
-            other.written(stated).to_owned(),
+            other.whole[start..counterpart[stated].range.end].to_owned(),
         ))
     })
 }
@@ -323,6 +320,54 @@ fn run(a: &[Word], at: usize, b: &[Word], place: usize) -> usize {
     let right = (1..(a.len() - at).min(b.len() - place))
         .take_while(|&k| a[at + k].key == b[place + k].key && joined(at + k, place + k));
     left.take(3).count() + right.take(3).count()
+}
+
+fn rounding(words: &[Word], at: usize) -> Option<&'static [f64]> {
+    words[at.saturating_sub(2)..at]
+        .iter()
+        .find_map(|word| lexicon::rounding(&word.key))
+}
+
+/// Whether the number at `at` is a fair rounding of `exact`, as "over 900" is of 940.
+fn is_rounded(words: &[Word], at: usize, exact: f64) -> bool {
+    let value = words[at].number().unwrap_or_default();
+    let step = (1..15)
+        .map(|power| 10f64.powi(power))
+        .take_while(|step| value % step == 0.0)
+        .last()
+        .unwrap_or(1.0);
+    let error = exact - value;
+    let fair = |signs: &[f64]| {
+        // A bound such as "over" may lie further off than "about".
+        let reach = value.abs() / (2 * signs.len()) as f64;
+        signs.contains(&error.signum()) && error.abs() < step.min(reach)
+    };
+    !is_year(words, at) && rounding(words, at).is_some_and(fair)
+}
+
+/// The numbers that the one at `place` makes with its neighbours, for text that has "3 000" or "3, 000".
+fn spaced_numbers<'a>(sentence: &'a Sentence<'_>, place: usize) -> impl Iterator<Item = f64> + 'a {
+    let pairs = sentence.words[place.saturating_sub(1)..]
+        .windows(2)
+        .take(1 + place.min(1));
+    pairs
+        .filter(|pair| pair.iter().all(|word| word.number().is_some()))
+        .filter_map(|pair| {
+            let joined = match sentence.whole[pair[0].range.end..pair[1].range.start].trim() {
+                "" | "," => ",",
+                "." => ".",
+                _ => return None,
+            };
+            let text = [
+                sentence.written(&pair[0]),
+                joined,
+                sentence.written(&pair[1]),
+            ]
+            .concat();
+            read_number("", &text)
+                .filter(|&(length, _)| length == text.len())
+                .map(|(_, value)| value)
+        })
 }
 
 /// The unit after a number, or the currency sign before it.
@@ -376,13 +421,13 @@ fn list_around(words: &[Word], at: usize) -> std::ops::Range<usize> {
 fn same_name(a: (&Sentence<'_>, usize), b: (&Sentence<'_>, usize)) -> bool {
     let one_way = |(short, at): (&Sentence<'_>, usize), (long, place): (&Sentence<'_>, usize)| {
         let (key, other) = (&short.words[at].key, &long.words[place]);
-        let adjective = ["n", "an", "ian", "ish", "es", "ese", "i", "ic"]
+        let adjective = ["n", "an", "ian", "ish", "es", "ese", "i", "ic", "tian"]
             .iter()
             .any(|ending| {
                 let root = other
                     .key
                     .strip_suffix(ending)
-                    .filter(|root| root.len() >= 4);
+                    .filter(|root| root.len() >= 3);
                 root.is_some_and(|root| key.starts_with(root) && key.len() <= root.len() + 1)
             });
         let acronym = short.written(&short.words[at]);

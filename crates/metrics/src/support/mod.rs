@@ -28,6 +28,6 @@ pub use verdict::{SentenceSupport, SourceSentence, Support, Verdict};
 pub mod text {
     pub use super::citations::{citation_marks, without_citations};
     pub use super::lexicon::is_function_word;
-    
+
     pub use super::words::has_number;
 }

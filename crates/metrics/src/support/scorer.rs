@@ -6,10 +6,10 @@ use kelm_io::Progress;
 use kelm_lm::{Pair, PairClassifier};
 use rayon::prelude::*;
 
+use super::citations::without_citations;
 use super::entailment::Entailment;
 use super::mismatch::Comparison;
 use super::source::{Sentence, Sources, sentences_of};
-use super::citations::without_citations;
 use super::{SentenceSupport, Signals, SourceSentence, Support, Verdict, is_refusal};
 use crate::{Case, Evidence, Result, Score, Scorer};
 
@@ -79,9 +79,17 @@ impl SupportScorer {
     }
 
     /// A scorer that calls `load` when it first needs its model. Quotations need none.
-    pub fn on_demand(load: impl Fn() -> kelm_lm::Result<Arc<dyn PairClassifier>> + Send + Sync + 'static) -> Self {
-        let model = OnDemand { load: Box::new(load), loaded: OnceLock::new() };
-        Self { model: Some(Arc::new(model)), ..Self::default() }
+    pub fn on_demand(
+        load: impl Fn() -> kelm_lm::Result<Arc<dyn PairClassifier>> + Send + Sync + 'static,
+    ) -> Self {
+        let model = OnDemand {
+            load: Box::new(load),
+            loaded: OnceLock::new(),
+        };
+        Self {
+            model: Some(Arc::new(model)),
+            ..Self::default()
+        }
     }
 
     /// A scorer with [`DEFAULT_ENTAILMENT_MODEL`](crate::DEFAULT_ENTAILMENT_MODEL), which is
@@ -125,11 +133,12 @@ impl SupportScorer {
         for batch in items.chunks(BATCH) {
             let analyse =
                 |(sources, answer): (Vec<&str>, &str)| self.claims(&Sources::new(&sources), answer);
-            let mut answers: Vec<Vec<Claim>> = batch
-                .par_iter()
-                .map(&parts)
-                .map(analyse).collect();
-            let open: Vec<&mut Claim> = answers.iter_mut().flatten().filter(|claim| !claim.premises.is_empty()).collect();
+            let mut answers: Vec<Vec<Claim>> = batch.par_iter().map(&parts).map(analyse).collect();
+            let open: Vec<&mut Claim> = answers
+                .iter_mut()
+                .flatten()
+                .filter(|claim| !claim.premises.is_empty())
+                .collect();
             if let Some(model) = self.model.as_ref().filter(|_| !open.is_empty()) {
                 consult(model.get()?, open)?;
             }
@@ -169,8 +178,14 @@ impl SupportScorer {
         }
         let cover = sources.cover(claim, &candidates);
         let by_order = self.model.is_none();
-        let readings = if by_order || quote.is_some() { 0 } else { cover.len() };
-        let premises = (1..=readings).map(|count| sources.premise(&cover[..count])).collect();
+        let readings = if by_order || quote.is_some() {
+            0
+        } else {
+            cover.len()
+        };
+        let premises = (1..=readings)
+            .map(|count| sources.premise(&cover[..count]))
+            .collect();
         let mismatches = cover.first().filter(|_| quote.is_none()).map(|&closest| {
             Comparison {
                 claim,
@@ -198,7 +213,12 @@ impl SupportScorer {
             mismatches: mismatches.unwrap_or_default(),
             signals: Signals::lexical(claim, sources, &candidates),
         };
-        Claim { checked, quoted: quote.is_some(), hypothesis, premises }
+        Claim {
+            checked,
+            quoted: quote.is_some(),
+            hypothesis,
+            premises,
+        }
     }
 }
 
@@ -213,12 +233,25 @@ fn consult(entailment: &Entailment, mut claims: Vec<&mut Claim>) -> Result<()> {
         }
     }
     for round in 0..2 {
-        claims.retain(|claim| claim.premises.len() > round && claim.checked.signals.entailment.is_none_or(|p| p < SURE));
-        let pairs = claims.iter().map(|claim| Pair::new(&claim.premises[round * (claim.premises.len() - 1)], &claim.hypothesis));
+        claims.retain(|claim| {
+            claim.premises.len() > round
+                && claim.checked.signals.entailment.is_none_or(|p| p < SURE)
+        });
+        let pairs = claims.iter().map(|claim| {
+            Pair::new(
+                &claim.premises[round * (claim.premises.len() - 1)],
+                &claim.hypothesis,
+            )
+        });
         let judgements = entailment.judge(&pairs.collect::<Vec<_>>())?;
         for (claim, judgement) in claims.iter_mut().zip(judgements) {
             let signals = &mut claim.checked.signals;
-            signals.entailment = Some(signals.entailment.unwrap_or_default().max(judgement.entailment));
+            signals.entailment = Some(
+                signals
+                    .entailment
+                    .unwrap_or_default()
+                    .max(judgement.entailment),
+            );
             signals.contradiction.get_or_insert(judgement.contradiction);
         }
     }

@@ -60,14 +60,26 @@ impl Signals {
 
     /// The support that they give, before the checks on numbers, names and negation.
     pub(super) fn support(&self) -> f64 {
-        let odds = match self.entailment {
-            Some(entailment) => {
-                -2.2 + 0.5 * log_odds(entailment) + 2.0 * self.words + 0.5 * self.copied
-            }
-            None => -5.0 + 3.0 * self.words + 3.5 * self.together + 1.0 * self.copied,
+        let Some((entailment, contradiction)) = self.entailment.zip(self.contradiction) else {
+            return logistic(-5.0 + 3.0 * self.words + 3.5 * self.together + self.copied);
         };
-        1.0 / (1.0 + (-odds).exp())
+        // How far the model is from a contradiction tells most when one sentence holds the whole claim.
+        // `peers/compare_support.py` fits these three weights and cross-validates them.
+        let support = logistic(
+            -0.81 + 0.26 * log_odds(entailment)
+                - 0.40 * log_odds(contradiction) * self.together.powi(4),
+        );
+        // Shared words do not make up for a dropped hedge, which the model sees as neutral.
+        if entailment < 0.5 {
+            support.min(0.49)
+        } else {
+            support
+        }
     }
+}
+
+fn logistic(odds: f64) -> f64 {
+    1.0 / (1.0 + (-odds).exp())
 }
 
 fn log_odds(probability: f64) -> f64 {

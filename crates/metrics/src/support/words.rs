@@ -132,5 +132,7 @@ fn classify(written: &str, previous: Option<&Word>, stemmer: Stemmer) -> (String
 
 /// Whether `text` holds a number, in digits or in words.
 pub fn has_number(text: &str) -> bool {
-    words(text, 0..text.len()).iter().any(|word| word.number().is_some())
+    words(text, 0..text.len())
+        .iter()
+        .any(|word| word.number().is_some())
 }

@@ -37,13 +37,17 @@ pub struct Expanded<R, E> {
 impl<R: Retriever, E: QueryExpander> Expanded<R, E> {
     /// Searches with `retriever` for what `expander` makes of each query.
     pub fn new(retriever: R, expander: E) -> Self {
-        Self { retriever, expander }
+        Self {
+            retriever,
+            expander,
+        }
     }
 }
 
 impl<R: Retriever, E: QueryExpander> Retriever for Expanded<R, E> {
     fn retrieve(&self, queries: &[Query]) -> Result<Vec<Vec<Hit>>> {
         let expanded = queries.iter().map(|query| self.expander.expand(query));
-        self.retriever.retrieve(&expanded.collect::<Result<Vec<_>>>()?)
+        self.retriever
+            .retrieve(&expanded.collect::<Result<Vec<_>>>()?)
     }
 }

@@ -18,9 +18,13 @@ impl Models {
     pub fn conversation(&self, retriever: impl Retriever + 'static) -> Result<Conversation> {
         let models = self.clone();
         let scorer = SupportScorer::on_demand(move || {
-            let model = models.load(&models.entailment).map_err(kelm_lm::Error::model)?;
+            let model = models
+                .load(&models.entailment)
+                .map_err(kelm_lm::Error::model)?;
             Ok(model as Arc<dyn PairClassifier>)
         });
-        Ok(Conversation::new(retriever).with_generator(self.extractive()?).with_scorer(scorer))
+        Ok(Conversation::new(retriever)
+            .with_generator(self.extractive()?)
+            .with_scorer(scorer))
     }
 }

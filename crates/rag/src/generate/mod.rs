@@ -15,9 +15,9 @@ use std::sync::Arc;
 
 pub use conversation::Conversation;
 pub use extractive::{ExtractiveGenerator, ExtractiveOptions};
-pub use prompt::{Message, Prompt, PromptTemplate, Role};
 #[cfg(feature = "openai")]
 pub(crate) use prompt::estimate_tokens;
+pub use prompt::{Message, Prompt, PromptTemplate, Role};
 pub use reply::{Citation, Disagreement, Reply, ReplySentence};
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +62,11 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A first question.
     pub fn new(query: &'a Query, hits: &'a [Hit]) -> Self {
-        Self { query, hits, history: &[] }
+        Self {
+            query,
+            hits,
+            history: &[],
+        }
     }
 
     /// The same question, after earlier ones.
@@ -108,7 +112,11 @@ impl Draft {
     /// An answer in the generator's own words.
     pub fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        Self { refused: metrics::is_refusal(&text), text, ..Self::default() }
+        Self {
+            refused: metrics::is_refusal(&text),
+            text,
+            ..Self::default()
+        }
     }
 
     /// The answer when there is no evidence: [`NO_ANSWER`].
@@ -123,7 +131,11 @@ impl Draft {
 }
 
 pub(crate) fn deliver(on_text: OnText<'_>, text: &str) -> Result<()> {
-    if text.is_empty() || on_text(text).is_continue() { Ok(()) } else { Err(kelm_io::Error::Cancelled.into()) }
+    if text.is_empty() || on_text(text).is_continue() {
+        Ok(())
+    } else {
+        Err(kelm_io::Error::Cancelled.into())
+    }
 }
 
 /// `text` with each run of white space as one space.
@@ -134,14 +146,32 @@ fn one_line(text: &str) -> String {
 /// Whether a word, in lower case, only frames a question and names nothing that it is about.
 fn frames_question(word: &str) -> bool {
     metrics::text::is_function_word(word)
-        || matches!(word, "how" | "why" | "many" | "much" | "tell" | "please" | "explain" | "describe" | "called" | "term" | "kind" | "type" | "t")
+        || matches!(
+            word,
+            "how"
+                | "why"
+                | "many"
+                | "much"
+                | "tell"
+                | "please"
+                | "explain"
+                | "describe"
+                | "called"
+                | "get"
+                | "term"
+                | "kind"
+                | "type"
+                | "t"
+        )
 }
 
 /// The distinct index terms of the words that say what `text` is about, sorted.
 fn topic_terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     crate::text::for_each_term(text, |token| {
-        let written = text.get(token.offset_from..token.offset_to).unwrap_or_default();
+        let written = text
+            .get(token.offset_from..token.offset_to)
+            .unwrap_or_default();
         if !frames_question(&written.to_lowercase()) {
             terms.push(token.text.clone());
         }

@@ -66,50 +66,108 @@ impl PromptTemplate {
     /// Replaces the instructions. Without any, no system message is sent.
     #[must_use]
     pub fn with_system(self, system: impl Into<String>) -> Self {
-        Self { system: system.into(), ..self }
+        Self {
+            system: system.into(),
+            ..self
+        }
     }
 
     /// Replaces the last message, which must hold `{passages}` and `{question}`.
     pub fn with_user(self, user: impl Into<String>) -> Result<Self> {
-        Ok(Self { user: holding(user.into(), &["{passages}", "{question}"])?, ..self })
+        Ok(Self {
+            user: holding(user.into(), &["{passages}", "{question}"])?,
+            ..self
+        })
     }
 
     /// Replaces the form of a passage, which must hold `{text}` and may hold `{number}`, `{doc}`
     /// and `{title}`. That is the title and heading with a colon, or nothing.
     pub fn with_passage(self, passage: impl Into<String>) -> Result<Self> {
-        Ok(Self { passage: holding(passage.into(), &["{text}"])?, ..self })
+        Ok(Self {
+            passage: holding(passage.into(), &["{text}"])?,
+            ..self
+        })
     }
 
     /// The prompt for `request` in at most `budget` tokens. Recent turns get up to a quarter of the
     /// room, and whole passages are dropped from the bottom of the ranking.
     pub fn render(&self, request: &Request<'_>, budget: usize) -> Result<Prompt> {
-        let passages: Vec<String> = (1..).zip(request.hits).map(|(number, hit): (usize, _)| {
-            let passage = &hit.passage;
-            let (title, text) = (super::quotable::label(passage).replace(char::is_control, " "), one_line(&passage.text));
-            fill(&self.passage, &[("{number}", &number.to_string()), ("{doc}", &one_line(&passage.doc)), ("{title}", &title), ("{text}", &text)])
-        }).collect();
-        let user = |passages: &[String]| fill(&self.user, &[("{passages}", &passages.join("\n\n")), ("{question}", &request.query.text)]);
+        let passages: Vec<String> = (1..)
+            .zip(request.hits)
+            .map(|(number, hit): (usize, _)| {
+                let passage = &hit.passage;
+                let (title, text) = (
+                    super::quotable::label(passage).replace(char::is_control, " "),
+                    one_line(&passage.text),
+                );
+                fill(
+                    &self.passage,
+                    &[
+                        ("{number}", &number.to_string()),
+                        ("{doc}", &one_line(&passage.doc)),
+                        ("{title}", &title),
+                        ("{text}", &text),
+                    ],
+                )
+            })
+            .collect();
+        let user = |passages: &[String]| {
+            fill(
+                &self.user,
+                &[
+                    ("{passages}", &passages.join("\n\n")),
+                    ("{question}", &request.query.text),
+                ],
+            )
+        };
         let mut kept = passages.len().min(1);
         let mut tokens = estimate(&self.system) + estimate(&user(&passages[..kept]));
         if tokens > budget {
             return Err(Error::PromptTooLong { tokens, budget });
         }
         let ceiling = tokens + (budget - tokens) / 4;
-        let mut take = |cost: usize, limit: usize| (tokens + cost <= limit).then(|| tokens += cost).is_some();
-        let turns = request.history.iter().rev().take_while(|turn| take(estimate(&turn.question) + estimate(&turn.answer), ceiling)).count();
-        kept += passages[kept..].iter().take_while(|passage| take(estimate(passage), budget)).count();
+        let mut take =
+            |cost: usize, limit: usize| (tokens + cost <= limit).then(|| tokens += cost).is_some();
+        let turns = request
+            .history
+            .iter()
+            .rev()
+            .take_while(|turn| take(estimate(&turn.question) + estimate(&turn.answer), ceiling))
+            .count();
+        kept += passages[kept..]
+            .iter()
+            .take_while(|passage| take(estimate(passage), budget))
+            .count();
 
         let dropped_turns = request.history.len() - turns;
         let system = Some((Role::System, self.system.clone())).filter(|_| !self.system.is_empty());
-        let history = request.history[dropped_turns..].iter().flat_map(|turn| [(Role::User, turn.question.clone()), (Role::Assistant, turn.answer.clone())]);
-        let messages = system.into_iter().chain(history).chain([(Role::User, user(&passages[..kept]))]);
-        Ok(Prompt { messages: messages.map(|(role, content)| Message { role, content }).collect(), tokens, dropped_hits: passages.len() - kept, dropped_turns })
+        let history = request.history[dropped_turns..].iter().flat_map(|turn| {
+            [
+                (Role::User, turn.question.clone()),
+                (Role::Assistant, turn.answer.clone()),
+            ]
+        });
+        let messages = system
+            .into_iter()
+            .chain(history)
+            .chain([(Role::User, user(&passages[..kept]))]);
+        Ok(Prompt {
+            messages: messages
+                .map(|(role, content)| Message { role, content })
+                .collect(),
+            tokens,
+            dropped_hits: passages.len() - kept,
+            dropped_turns,
+        })
     }
 }
 
 fn holding(template: String, fields: &[&str]) -> Result<String> {
     match fields.iter().find(|field| !template.contains(**field)) {
-        Some(field) => Err(Error::Setting { name: "the prompt template", reason: format!("it has no {field}; add that where it belongs") }),
+        Some(field) => Err(Error::Setting {
+            name: "the prompt template",
+            reason: format!("it has no {field}; add that where it belongs"),
+        }),
         None => Ok(template),
     }
 }
@@ -118,7 +176,10 @@ fn holding(template: String, fields: &[&str]) -> Result<String> {
 fn fill(template: &str, fields: &[(&str, &str)]) -> String {
     let (mut filled, mut rest) = (String::new(), template);
     while let Some(at) = rest.find('{') {
-        let (name, value) = fields.iter().find(|(name, _)| rest[at..].starts_with(name)).unwrap_or(&("{", "{"));
+        let (name, value) = fields
+            .iter()
+            .find(|(name, _)| rest[at..].starts_with(name))
+            .unwrap_or(&("{", "{"));
         filled.extend([&rest[..at], value]);
         rest = &rest[at + name.len()..];
     }
@@ -133,6 +194,9 @@ fn estimate(text: &str) -> usize {
 
 /// English runs to four or five letters a token; digits, signs and other scripts often take one each.
 pub(crate) fn estimate_tokens(text: &str) -> usize {
-    let letters = text.chars().filter(|c| c.is_ascii_alphabetic() || *c == ' ').count();
+    let letters = text
+        .chars()
+        .filter(|c| c.is_ascii_alphabetic() || *c == ' ')
+        .count();
     (2 * letters).div_ceil(7) + (text.chars().count() - letters)
 }

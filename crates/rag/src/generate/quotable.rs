@@ -31,9 +31,27 @@ impl Quotable<'_> {
 
     /// Whether it opens with a word such as "it" or "this", and so leans on the sentence before.
     pub fn refers_back(&self) -> bool {
-        let mut words = self.passage.text_at(&self.range).split(|c: char| !c.is_alphabetic());
+        let mut words = self
+            .passage
+            .text_at(&self.range)
+            .split(|c: char| !c.is_alphabetic());
         let first = words.next().unwrap_or_default().to_lowercase();
-        matches!(&*first, "it" | "its" | "they" | "their" | "he" | "his" | "she" | "her" | "this" | "these" | "that" | "those" | "such" | "both")
+        matches!(
+            &*first,
+            "it" | "its"
+                | "they"
+                | "their"
+                | "he"
+                | "his"
+                | "she"
+                | "her"
+                | "this"
+                | "these"
+                | "that"
+                | "those"
+                | "such"
+                | "both"
+        )
     }
 
     pub fn holds(&self, term: &String) -> bool {
@@ -44,9 +62,15 @@ impl Quotable<'_> {
 /// A quotation on one line. The items of a list may have no punctuation of their own, and get some.
 pub(super) fn on_one_line(quotation: &str) -> String {
     let mut text = String::new();
-    for line in quotation.split("\n\n").map(one_line).filter(|line| !line.is_empty()) {
+    for line in quotation
+        .split("\n\n")
+        .map(one_line)
+        .filter(|line| !line.is_empty())
+    {
         if !text.is_empty() {
-            let parted = text.ends_with(['.', ':', ',', ';']) || line.starts_with('-') || introduces_list(&text);
+            let parted = text.ends_with(['.', ':', ',', ';'])
+                || line.starts_with('-')
+                || introduces_list(&text);
             text.push_str(if parted { " " } else { "; " });
         }
         text.push_str(&line);
@@ -55,12 +79,25 @@ pub(super) fn on_one_line(quotation: &str) -> String {
 }
 
 fn introduces_list(text: &str) -> bool {
-    [":", " include", " includes", " such as", " are", " following"].iter().any(|ending| text.ends_with(ending))
+    [
+        ":",
+        " include",
+        " includes",
+        " such as",
+        " are",
+        " following",
+    ]
+    .iter()
+    .any(|ending| text.ends_with(ending))
 }
 
 /// The title and heading of a passage.
 pub(super) fn label(passage: &Passage) -> String {
-    crate::text::titled(passage.title.as_deref(), passage.location.heading.as_deref(), "")
+    crate::text::titled(
+        passage.title.as_deref(),
+        passage.location.heading.as_deref(),
+        "",
+    )
 }
 
 /// Every sentence of the hits that states something, in order.
@@ -69,22 +106,43 @@ pub(super) fn quotables<'a>(request: &Request<'a>) -> Vec<Quotable<'a>> {
     for (hit, passage) in request.hits.iter().map(|hit| &*hit.passage).enumerate() {
         all.extend(units(passage).into_iter().map(|range| {
             let terms = topic_terms(passage.text_at(&range));
-            Quotable { hit, passage, range, terms, own: 0.0, context: 0.0, passage_share: 0.0 }
+            Quotable {
+                hit,
+                passage,
+                range,
+                terms,
+                own: 0.0,
+                context: 0.0,
+                passage_share: 0.0,
+            }
         }));
     }
     measure(request, &mut all);
-    all.retain(|sentence| !sentence.terms.is_empty() && !sentence.passage.text_at(&sentence.range).ends_with('?'));
+    all.retain(|sentence| {
+        !sentence.terms.is_empty() && !sentence.passage.text_at(&sentence.range).ends_with('?')
+    });
     all
 }
 
 fn units(passage: &Passage) -> Vec<Range<usize>> {
-    let ends_sentence = |range: &Range<usize>| passage.text_at(range).trim_end_matches(['"', '”', ')', '\'']).ends_with(['.', '!', '?']);
+    let ends_sentence = |range: &Range<usize>| {
+        passage
+            .text_at(range)
+            .trim_end_matches(['"', '”', ')', '\''])
+            .ends_with(['.', '!', '?'])
+    };
     let mut units: Vec<Range<usize>> = Vec::new();
     let mut in_list = false;
     for sentence in &passage.sentences {
         let text = passage.text_at(sentence);
         match units.last_mut() {
-            Some(last) if in_list && sentence.end.saturating_sub(last.start) <= MAX_LIST_BYTES && (!ends_sentence(sentence) || text.starts_with('-') || passage.text_at(last).ends_with(':')) => {
+            Some(last)
+                if in_list
+                    && sentence.end.saturating_sub(last.start) <= MAX_LIST_BYTES
+                    && (!ends_sentence(sentence)
+                        || text.starts_with('-')
+                        || passage.text_at(last).ends_with(':')) =>
+            {
                 last.end = sentence.end;
             }
             _ => {
@@ -99,15 +157,39 @@ fn units(passage: &Passage) -> Vec<Range<usize>> {
 fn measure(request: &Request<'_>, all: &mut [Quotable<'_>]) {
     // A related term stands in for the rarest word of the question, but less surely.
     const RELATED: f32 = 0.7;
-    let rarity = |term: &String| (1.0 + all.len() as f32 / (1 + all.iter().filter(|sentence| sentence.holds(term)).count()) as f32).ln();
-    let mut wanted: Vec<(f32, String)> = topic_terms(&request.query.text).into_iter().map(|term| (rarity(&term), term)).collect();
+    let rarity = |term: &String| {
+        (1.0 + all.len() as f32
+            / (1 + all.iter().filter(|sentence| sentence.holds(term)).count()) as f32)
+            .ln()
+    };
+    let mut wanted: Vec<(f32, String)> = topic_terms(&request.query.text)
+        .into_iter()
+        .map(|term| (rarity(&term), term))
+        .collect();
     wanted.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let total = wanted.iter().map(|(weight, _)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
-    let related: Vec<Vec<String>> = request.query.expansions.iter().map(|related| topic_terms(&related.text)).filter(|terms| !terms.is_empty()).collect();
+    let total = wanted
+        .iter()
+        .map(|(weight, _)| weight)
+        .sum::<f32>()
+        .max(f32::MIN_POSITIVE);
+    let related: Vec<Vec<String>> = request
+        .query
+        .expansions
+        .iter()
+        .map(|related| topic_terms(&related.text))
+        .filter(|terms| !terms.is_empty())
+        .collect();
     let share = |lists: &[&Vec<String>]| {
         let holds = |term: &String| lists.iter().any(|terms| terms.binary_search(term).is_ok());
-        let direct: f32 = wanted.iter().filter(|(_, term)| holds(term)).map(|(weight, _)| weight).sum();
-        let replaced = wanted.iter().find(|(_, term)| !holds(term)).filter(|_| related.iter().any(|terms| terms.iter().all(holds)));
+        let direct: f32 = wanted
+            .iter()
+            .filter(|(_, term)| holds(term))
+            .map(|(weight, _)| weight)
+            .sum();
+        let replaced = wanted
+            .iter()
+            .find(|(_, term)| !holds(term))
+            .filter(|_| related.iter().any(|terms| terms.iter().all(holds)));
         (direct + replaced.map_or(0.0, |(weight, _)| RELATED * weight)) / total
     };
     for sentences in all.chunk_by_mut(|a, b| a.hit == b.hit) {
@@ -117,11 +199,17 @@ fn measure(request: &Request<'_>, all: &mut [Quotable<'_>]) {
         for at in 0..sentences.len() {
             let sentence = &sentences[at];
             // An answer leans on the question before it, as in a list of frequent questions.
-            let leans = |before: &&Quotable<'_>| sentence.refers_back() || passage.text_at(&before.range).ends_with('?');
+            let leans = |before: &&Quotable<'_>| {
+                sentence.refers_back() || passage.text_at(&before.range).ends_with('?')
+            };
             let before = sentences[..at].last().filter(leans).unwrap_or(sentence);
-            let (own, in_context) = (share(&[&sentence.terms]), share(&[&sentence.terms, &label, &before.terms]));
+            let (own, in_context) = (
+                share(&[&sentence.terms]),
+                share(&[&sentence.terms, &label, &before.terms]),
+            );
             let sentence = &mut sentences[at];
-            (sentence.own, sentence.context, sentence.passage_share) = (own, in_context - own, everything - in_context);
+            (sentence.own, sentence.context, sentence.passage_share) =
+                (own, in_context - own, everything - in_context);
         }
     }
 }

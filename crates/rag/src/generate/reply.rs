@@ -105,16 +105,33 @@ impl Citation {
 impl Reply {
     /// Whether it has sentences and the passages support every one.
     pub fn is_supported(&self) -> bool {
-        !self.sentences.is_empty() && self.sentences.iter().all(|sentence| sentence.verdict == Verdict::Supported)
+        !self.sentences.is_empty()
+            && self
+                .sentences
+                .iter()
+                .all(|sentence| sentence.verdict == Verdict::Supported)
     }
 
     fn warnings(&self) -> impl Iterator<Item = String> {
-        let baseless = !self.refused && self.sentences.iter().all(|sentence| sentence.verdict != Verdict::Supported);
-        let dropped = format!("Left out to fit the prompt: passages {}.", marks(&self.dropped).trim());
+        let baseless = !self.refused
+            && self
+                .sentences
+                .iter()
+                .all(|sentence| sentence.verdict != Verdict::Supported);
+        let dropped = format!(
+            "Left out to fit the prompt: passages {}.",
+            marks(&self.dropped).trim()
+        );
         [
             (baseless, "Nothing in the documents supports this answer."),
-            (self.cut_by_length, "The answer was cut off by the limit on its length."),
-            (self.prompt_cut, "The server seems to have cut the prompt; lower the prompt budget."),
+            (
+                self.cut_by_length,
+                "The answer was cut off by the limit on its length.",
+            ),
+            (
+                self.prompt_cut,
+                "The server seems to have cut the prompt; lower the prompt budget.",
+            ),
             (!self.dropped.is_empty(), &dropped),
         ]
         .map(|(applies, warning)| applies.then(|| warning.to_owned()))
@@ -124,7 +141,10 @@ impl Reply {
 }
 
 fn marks(numbers: &[usize]) -> String {
-    numbers.iter().map(|number| format!(" [{number}]")).collect()
+    numbers
+        .iter()
+        .map(|number| format!(" [{number}]"))
+        .collect()
 }
 
 /// A document's words without the control characters that a terminal would obey.
@@ -135,9 +155,19 @@ fn shown(text: &str) -> String {
 impl fmt::Display for Citation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}] {}", self.number, shown(&self.doc))?;
-        let heading = self.location.heading.iter().filter(|&heading| Some(heading) != self.title.as_ref());
-        self.title.iter().chain(heading).try_for_each(|label| write!(f, ", {}", shown(label)))?;
-        self.location.page.iter().try_for_each(|page| write!(f, ", page {page}"))?;
+        let heading = self
+            .location
+            .heading
+            .iter()
+            .filter(|&heading| Some(heading) != self.title.as_ref());
+        self.title
+            .iter()
+            .chain(heading)
+            .try_for_each(|label| write!(f, ", {}", shown(label)))?;
+        self.location
+            .page
+            .iter()
+            .try_for_each(|page| write!(f, ", page {page}"))?;
         write!(f, ", bytes {}-{}", self.range.start, self.range.end)
     }
 }
@@ -148,17 +178,34 @@ impl fmt::Display for Reply {
             writeln!(f, "{}", shown(&self.answer))?;
         }
         for sentence in &self.sentences {
-            let reasons: String = sentence.mismatches.iter().map(|mismatch| format!(": {mismatch}")).take(1).collect();
-            writeln!(f, "{}{} ({}{})", shown(&sentence.text), marks(&sentence.citations), sentence.verdict, shown(&reasons))?;
+            let reasons: String = sentence
+                .mismatches
+                .iter()
+                .map(|mismatch| format!(": {mismatch}"))
+                .take(1)
+                .collect();
+            writeln!(
+                f,
+                "{}{} ({}{})",
+                shown(&sentence.text),
+                marks(&sentence.citations),
+                sentence.verdict,
+                shown(&reasons)
+            )?;
         }
         for Disagreement { cited, other } in &self.disagreements {
             writeln!(f, "The sources disagree:")?;
-            [cited, other].iter().try_for_each(|side| writeln!(f, "  [{}] {}", side.number, shown(&side.text)))?;
+            [cited, other]
+                .iter()
+                .try_for_each(|side| writeln!(f, "  [{}] {}", side.number, shown(&side.text)))?;
         }
-        self.warnings().try_for_each(|warning| writeln!(f, "{warning}"))?;
+        self.warnings()
+            .try_for_each(|warning| writeln!(f, "{warning}"))?;
         if !self.citations.is_empty() {
             writeln!(f, "Sources:")?;
         }
-        self.citations.iter().try_for_each(|citation| writeln!(f, "  {citation}"))
+        self.citations
+            .iter()
+            .try_for_each(|citation| writeln!(f, "  {citation}"))
     }
 }

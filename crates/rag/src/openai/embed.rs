@@ -38,7 +38,12 @@ impl RemoteEmbedder {
     /// The model that `endpoint` knows by the name `model`. The name is its identity for an index.
     pub fn new(endpoint: Endpoint, model: impl Into<String>) -> Self {
         let model = model.into();
-        Self { endpoint, identity: format!("remote:{model}"), model, window: 512 }
+        Self {
+            endpoint,
+            identity: format!("remote:{model}"),
+            model,
+            window: 512,
+        }
     }
 
     /// Sets how many tokens the model reads, by default 512. A longer text is embedded in parts,
@@ -46,7 +51,11 @@ impl RemoteEmbedder {
     #[must_use]
     pub fn with_window(self, window: usize) -> Self {
         let window = window.max(8);
-        Self { identity: format!("remote:{}:{window}", self.model), window, ..self }
+        Self {
+            identity: format!("remote:{}:{window}", self.model),
+            window,
+            ..self
+        }
     }
 
     fn split<'a>(&self, text: &'a str, parts: &mut Vec<&'a str>) {
@@ -55,18 +64,35 @@ impl RemoteEmbedder {
             return parts.push(if text.is_empty() { " " } else { text });
         }
         let middle = text.floor_char_boundary(text.len() / 2);
-        let at = text[..middle].rfind(' ').filter(|&space| space > middle / 2).unwrap_or(middle);
+        let at = text[..middle]
+            .rfind(' ')
+            .filter(|&space| space > middle / 2)
+            .unwrap_or(middle);
         self.split(&text[..at], parts);
         self.split(&text[at..], parts);
     }
 
     fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let body = json!({"model": self.model, "input": texts, "encoding_format": "float"});
-        let reply = self.endpoint.post("embeddings", &body)?.map_err(|refusal| self.endpoint.refused(&refusal))?;
-        let mut reply: Embeddings = reply.into_with_config().limit(MAX_REPLY_BYTES).read_json().map_err(|cause| self.endpoint.unreachable(cause))?;
+        let reply = self
+            .endpoint
+            .post("embeddings", &body)?
+            .map_err(|refusal| self.endpoint.refused(&refusal))?;
+        let mut reply: Embeddings = reply
+            .into_with_config()
+            .limit(MAX_REPLY_BYTES)
+            .read_json()
+            .map_err(|cause| self.endpoint.unreachable(cause))?;
         reply.data.sort_by_key(|row| row.index);
         if reply.data.len() != texts.len() {
-            return Err(self.endpoint.failure(None, &format!("it returned {} vectors for {} texts", reply.data.len(), texts.len())));
+            return Err(self.endpoint.failure(
+                None,
+                &format!(
+                    "it returned {} vectors for {} texts",
+                    reply.data.len(),
+                    texts.len()
+                ),
+            ));
         }
         Ok(reply.data.into_iter().map(|row| row.embedding).collect())
     }
@@ -83,11 +109,18 @@ impl RemoteEmbedder {
                 if vectors.is_empty() {
                     vectors = Array2::zeros((texts.len(), vector.len()));
                 }
-                if vector.is_empty() || vector.len() != vectors.ncols() || !vector.iter().all(|value| value.is_finite()) {
+                if vector.is_empty()
+                    || vector.len() != vectors.ncols()
+                    || !vector.iter().all(|value| value.is_finite())
+                {
                     return Err(self.endpoint.failure(None, "its vectors are empty, not finite or of different lengths; check that the model is an embedding model"));
                 }
                 let share = part.len() as f32 / texts[row].len().max(1) as f32;
-                vectors.row_mut(row).iter_mut().zip(vector).for_each(|(sum, value)| *sum += share * value);
+                vectors
+                    .row_mut(row)
+                    .iter_mut()
+                    .zip(vector)
+                    .for_each(|(sum, value)| *sum += share * value);
             }
         }
         Ok(vectors)

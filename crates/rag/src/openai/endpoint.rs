@@ -31,7 +31,11 @@ pub struct EndpointOptions {
 
 impl Default for EndpointOptions {
     fn default() -> Self {
-        Self { connect_timeout: Duration::from_secs(10), read_timeout: Duration::from_secs(180), retries: 2 }
+        Self {
+            connect_timeout: Duration::from_secs(10),
+            read_timeout: Duration::from_secs(180),
+            retries: 2,
+        }
     }
 }
 
@@ -59,20 +63,40 @@ pub(super) struct Refusal {
 impl Endpoint {
     /// The server at a base URL such as `http://localhost:11434/v1`. One without a path gets `/v1`.
     pub fn new(url: &str) -> Result<Self> {
-        let invalid = |reason: &str| Error::Setting { name: "the endpoint", reason: reason.to_owned() };
+        let invalid = |reason: &str| Error::Setting {
+            name: "the endpoint",
+            reason: reason.to_owned(),
+        };
         let form = "write a URL such as http://localhost:11434/v1";
         let uri: Uri = url.trim().parse().map_err(|_| invalid(form))?;
-        let (Some(scheme @ ("http" | "https")), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
+        let (Some(scheme @ ("http" | "https")), Some(authority)) =
+            (uri.scheme_str(), uri.authority())
+        else {
             return Err(invalid(form));
         };
         if authority.as_str().contains('@') {
-            return Err(invalid("its URL holds a user name or password; give an API key instead"));
+            return Err(invalid(
+                "its URL holds a user name or password; give an API key instead",
+            ));
         }
-        let path = uri.path().trim_end_matches('/').trim_end_matches("/chat/completions").trim_end_matches("/embeddings");
-        let (host, options) = (authority.host().to_ascii_lowercase(), EndpointOptions::default());
+        let path = uri
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/chat/completions")
+            .trim_end_matches("/embeddings");
+        let (host, options) = (
+            authority.host().to_ascii_lowercase(),
+            EndpointOptions::default(),
+        );
         Ok(Self {
-            base: format!("{scheme}://{authority}{}", if uri.path() == "/" { "/v1" } else { path }),
-            query: uri.query().map(|query| format!("?{query}")).unwrap_or_default(),
+            base: format!(
+                "{scheme}://{authority}{}",
+                if uri.path() == "/" { "/v1" } else { path }
+            ),
+            query: uri
+                .query()
+                .map(|query| format!("?{query}"))
+                .unwrap_or_default(),
             agent: agent(&host, options),
             host,
             key: None,
@@ -84,17 +108,28 @@ impl Endpoint {
     pub fn with_api_key(self, key: &str) -> Result<Self> {
         let key = key.trim();
         if !key.chars().all(|c| c.is_ascii_graphic()) {
-            return Err(Error::Setting { name: "the API key", reason: "it holds a space or a character outside ASCII; copy it again".into() });
+            return Err(Error::Setting {
+                name: "the API key",
+                reason: "it holds a space or a character outside ASCII; copy it again".into(),
+            });
         }
-        Ok(Self { key: Some(key.to_owned()).filter(|key| !key.is_empty()), ..self })
+        Ok(Self {
+            key: Some(key.to_owned()).filter(|key| !key.is_empty()),
+            ..self
+        })
     }
 
     /// Takes the key from `KELM_API_KEY`, else from `OPENAI_API_KEY`, which goes to no other
     /// company's server: only to OpenAI and to this machine.
     pub fn with_api_key_from_env(self) -> Result<Self> {
         let trusted = self.host == "api.openai.com" || is_local(&self.host);
-        let names = ["KELM_API_KEY"].into_iter().chain(trusted.then_some("OPENAI_API_KEY"));
-        match names.filter_map(|name| std::env::var(name).ok()).find(|key| !key.trim().is_empty()) {
+        let names = ["KELM_API_KEY"]
+            .into_iter()
+            .chain(trusted.then_some("OPENAI_API_KEY"));
+        match names
+            .filter_map(|name| std::env::var(name).ok())
+            .find(|key| !key.trim().is_empty())
+        {
             Some(key) => self.with_api_key(&key),
             None => Ok(self),
         }
@@ -103,7 +138,11 @@ impl Endpoint {
     /// Replaces the settings.
     #[must_use]
     pub fn with_options(self, options: EndpointOptions) -> Self {
-        Self { agent: agent(&self.host, options), options, ..self }
+        Self {
+            agent: agent(&self.host, options),
+            options,
+            ..self
+        }
     }
 
     /// Posts `body`, trying again where that may help. The inner error is a status other than 2xx.
@@ -120,12 +159,20 @@ impl Endpoint {
                 Ok(response) if matches!(response.status().as_u16(), 408 | 409 | 429 | 500..) => {
                     Some(asked_wait(response.headers()).unwrap_or_else(|| backoff(attempt)))
                 }
-                Err(ureq::Error::Io(_) | ureq::Error::ConnectionFailed | ureq::Error::Timeout(ureq::Timeout::Connect)) => Some(backoff(attempt)),
+                Err(
+                    ureq::Error::Io(_)
+                    | ureq::Error::ConnectionFailed
+                    | ureq::Error::Timeout(ureq::Timeout::Connect),
+                ) => Some(backoff(attempt)),
                 _ => None,
             };
             match wait.filter(|&wait| attempt < self.options.retries && wait <= LONGEST_WAIT) {
                 Some(wait) => std::thread::sleep(wait),
-                None => return response.map(accept).map_err(|cause| self.unreachable(cause)),
+                None => {
+                    return response
+                        .map(accept)
+                        .map_err(|cause| self.unreachable(cause));
+                }
             }
             attempt += 1;
         }
@@ -135,10 +182,20 @@ impl Endpoint {
         match cause {
             ureq::Error::Timeout(stage) => {
                 let connecting = matches!(stage, ureq::Timeout::Connect | ureq::Timeout::Resolve);
-                let waited = if connecting { self.options.connect_timeout } else { self.options.read_timeout };
-                Error::EndpointTimeout { endpoint: self.base.clone(), waited }
+                let waited = if connecting {
+                    self.options.connect_timeout
+                } else {
+                    self.options.read_timeout
+                };
+                Error::EndpointTimeout {
+                    endpoint: self.base.clone(),
+                    waited,
+                }
             }
-            cause => self.failure(None, &format!("{cause}; check the URL and that the server runs")),
+            cause => self.failure(
+                None,
+                &format!("{cause}; check the URL and that the server runs"),
+            ),
         }
     }
 
@@ -146,42 +203,81 @@ impl Endpoint {
         let (status, said) = (refusal.status, self.redact(&message(&refusal.body)));
         let remedy = match status {
             // Servers echo parts of a wrong key, so their words are not passed on.
-            401 => return Error::WrongKey { endpoint: self.base.clone(), sent: self.key.is_some() },
+            401 => {
+                return Error::WrongKey {
+                    endpoint: self.base.clone(),
+                    sent: self.key.is_some(),
+                };
+            }
             300..=399 => "it redirects; give the final URL",
             403 => "check that the API key may use this model",
             404 => "check the model's name and the URL, which mostly ends in /v1",
             408 | 409 | 429 | 500.. => "try again later",
             _ => "check the model's name and settings",
         };
-        Error::Endpoint { endpoint: self.base.clone(), status: Some(status), reason: format!("status {status} ({said}); {remedy}") }
+        Error::Endpoint {
+            endpoint: self.base.clone(),
+            status: Some(status),
+            reason: format!("status {status} ({said}); {remedy}"),
+        }
     }
 
     pub(super) fn failure(&self, status: Option<u16>, reason: &str) -> Error {
-        Error::Endpoint { endpoint: self.base.clone(), status, reason: self.redact(reason) }
+        Error::Endpoint {
+            endpoint: self.base.clone(),
+            status,
+            reason: self.redact(reason),
+        }
     }
 
     pub(super) fn broken(&self, received: &str, reason: &str) -> Error {
-        Error::StreamBroken { endpoint: self.base.clone(), received: received.to_owned(), reason: self.redact(reason) }
+        Error::StreamBroken {
+            endpoint: self.base.clone(),
+            received: received.to_owned(),
+            reason: self.redact(reason),
+        }
     }
 
     /// A server's words on one short line, without secrets.
     fn redact(&self, text: &str) -> String {
-        let secrets = self.key.iter().map(String::as_str).chain(self.query.get(1..));
-        let text = secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
-        text.trim().chars().take(400).map(|c| if c.is_control() { ' ' } else { c }).collect()
+        let secrets = self
+            .key
+            .iter()
+            .map(String::as_str)
+            .chain(self.query.get(1..));
+        let text = secrets
+            .filter(|secret| !secret.is_empty())
+            .fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
+        text.trim()
+            .chars()
+            .take(400)
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .collect()
     }
 }
 
 impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Endpoint").field("url", &self.base).field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Endpoint")
+            .field("url", &self.base)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }
 
 /// The words of an error body, in any of the shapes that servers use.
 pub(super) fn message(body: &Value) -> String {
-    let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"], body];
-    places.iter().find_map(|place| place.as_str()).map_or_else(|| body.to_string(), str::to_owned)
+    let places = [
+        &body["error"]["message"],
+        &body["error"],
+        &body["message"],
+        &body["detail"],
+        body,
+    ];
+    places
+        .iter()
+        .find_map(|place| place.as_str())
+        .map_or_else(|| body.to_string(), str::to_owned)
 }
 
 fn accept(response: Response<Body>) -> Result<Body, Refusal> {
@@ -192,33 +288,59 @@ fn accept(response: Response<Body>) -> Result<Body, Refusal> {
     let mut bytes = Vec::new();
     // The status is the error; whatever part of the body arrives only adds to it.
     let _ = body.into_reader().take(64 << 10).read_to_end(&mut bytes);
-    let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
-    Err(Refusal { status: status.as_u16(), body })
+    let body =
+        serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+    Err(Refusal {
+        status: status.as_u16(),
+        body,
+    })
 }
 
 fn is_local(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
+    host == "localhost"
+        || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
 fn agent(host: &str, options: EndpointOptions) -> Agent {
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        )
         .timeout_resolve(Some(options.connect_timeout))
         .timeout_connect(Some(options.connect_timeout))
         .timeout_per_read(Some(options.read_timeout))
         .timeout_per_write(Some(options.read_timeout));
-    if is_local(host) { config.proxy(None) } else { config }.build().new_agent()
+    if is_local(host) {
+        config.proxy(None)
+    } else {
+        config
+    }
+    .build()
+    .new_agent()
 }
 
 /// `retry-after-ms`, or else `Retry-After` as seconds or as a date.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
-    let seconds = |name: &str, unit: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok();
-    let date = || Some(httpdate::parse_http_date(header("retry-after")?).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(date)
+    let seconds = |name: &str, unit: f64| {
+        Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok()
+    };
+    let date = || {
+        Some(
+            httpdate::parse_http_date(header("retry-after")?)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
+    };
+    seconds("retry-after-ms", 0.001)
+        .or_else(|| seconds("retry-after", 1.0))
+        .or_else(date)
 }
 
 /// Half a second, doubling up to eight, less up to a quarter so that clients do not return together.

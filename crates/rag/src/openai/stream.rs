@@ -32,14 +32,24 @@ impl Completion {
         loop {
             line.clear();
             // Lines are decoded only when whole, as a read may end inside a character.
-            let ended = match reader.read_until(b'\n', &mut line).map_err(ureq::Error::from) {
+            let ended = match reader
+                .read_until(b'\n', &mut line)
+                .map_err(ureq::Error::from)
+            {
                 Ok(length) => length == 0,
                 Err(_) if completion.finish_reason.is_some() => return Ok(completion),
-                Err(cause @ ureq::Error::Timeout(_)) if completion.content.is_empty() => return Err(endpoint.unreachable(cause)),
+                Err(cause @ ureq::Error::Timeout(_)) if completion.content.is_empty() => {
+                    return Err(endpoint.unreachable(cause));
+                }
                 Err(cause) => return Err(endpoint.broken(completion.answer(), &cause.to_string())),
             };
             let field = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-            data.extend(field.strip_prefix(b"data:").or(is_whole.then_some(field)).unwrap_or_default());
+            data.extend(
+                field
+                    .strip_prefix(b"data:")
+                    .or(is_whole.then_some(field))
+                    .unwrap_or_default(),
+            );
             if data.trim_ascii() == b"[DONE]" {
                 break;
             }
@@ -48,7 +58,12 @@ impl Completion {
                     Ok(chunk) => completion.take(endpoint, &chunk, on_text)?,
                     Err(_) if is_whole && !ended => continue,
                     Err(_) if ended && completion.finish_reason.is_some() => {}
-                    Err(cause) => return Err(endpoint.broken(completion.answer(), &format!("an event is not JSON: {cause}"))),
+                    Err(cause) => {
+                        return Err(endpoint.broken(
+                            completion.answer(),
+                            &format!("an event is not JSON: {cause}"),
+                        ));
+                    }
                 }
                 data.clear();
             }
@@ -66,11 +81,20 @@ impl Completion {
         if !chunk["error"].is_null() || chunk["object"] == "error" {
             return Err(endpoint.broken(self.answer(), &message(chunk)));
         }
-        self.prompt_tokens = chunk["usage"]["prompt_tokens"].as_u64().or(self.prompt_tokens);
+        self.prompt_tokens = chunk["usage"]["prompt_tokens"]
+            .as_u64()
+            .or(self.prompt_tokens);
         let choice = &chunk["choices"][0];
         let said = [&choice["delta"], &choice["message"]];
-        self.content.extend(said.iter().flat_map(|said| [&said["content"], &said["refusal"]]).filter_map(Value::as_str));
-        if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+        self.content.extend(
+            said.iter()
+                .flat_map(|said| [&said["content"], &said["refusal"]])
+                .filter_map(Value::as_str),
+        );
+        if let Some(reason) = choice["finish_reason"]
+            .as_str()
+            .filter(|reason| !reason.is_empty())
+        {
             self.finish_reason = Some(reason.to_owned());
         }
         let fresh = self.answer().get(self.delivered..).unwrap_or_default();
@@ -83,7 +107,9 @@ impl Completion {
     pub fn answer(&self) -> &str {
         let content = self.content.trim_start();
         match content.strip_prefix("<think>") {
-            Some(thoughts) => thoughts.split_once("</think>").map_or("", |(_, answer)| answer.trim_start()),
+            Some(thoughts) => thoughts
+                .split_once("</think>")
+                .map_or("", |(_, answer)| answer.trim_start()),
             None if "<think>".starts_with(content) => "",
             None => content,
         }
