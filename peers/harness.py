@@ -79,7 +79,17 @@ class Run:
     output: str
     seconds: float
     peak_mb: float
-    stages: dict[str, dict[str, float]]
+    laps: list[dict[str, Any]]
+
+    @property
+    def stages(self) -> dict[str, dict[str, float]]:
+        """The seconds and items of each stage of `--timings`, summed over its laps."""
+        totals: dict[str, dict[str, float]] = {}
+        for lap in self.laps:
+            total = totals.setdefault(lap["stage"], {"seconds": 0, "items": 0})
+            for key in total:
+                total[key] += lap[key]
+        return totals
 
     def rows(self) -> list[dict[str, Any]]:
         """Its output as JSON Lines."""
@@ -107,7 +117,7 @@ def run(*command: object) -> Run:
         json.loads(line) for line in notes.splitlines() if line[:1] == "{" and '"stage"' in line
     ]
     peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return Run(output, seconds, peak_mb, {lap["stage"]: lap for lap in laps})
+    return Run(output, seconds, peak_mb, laps)
 
 
 def example(name: str, threads: int, *args: object) -> Run:

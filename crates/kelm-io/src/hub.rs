@@ -47,7 +47,11 @@ fn cached(model: &str, file: &str) -> Option<Option<PathBuf>> {
 pub(crate) fn fetch(model: &str, file: &str, progress: &Progress) -> Result<Option<PathBuf>> {
     // The client's file lock times out in seconds, so threads that want one model wait here.
     static DOWNLOADING: Mutex<()> = Mutex::new(());
-    let failed = |source| Error::Hub { model: model.to_owned(), file: file.to_owned(), source };
+    let failed = |source| Error::Hub {
+        model: model.to_owned(),
+        file: file.to_owned(),
+        source,
+    };
     if let Some(known) = cached(model, file) {
         return Ok(known);
     }
