@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use kelm_io::ModelFiles;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::backend::Choice;
 use crate::engine::{Reply, Request, Task};
 use crate::network::{Checkpoint, HeadKind};
 use crate::runner::Runner;
@@ -39,7 +40,10 @@ impl Bert {
         Ok(Self {
             sentences: SentenceSettings::load(&checkpoint)?,
             cuts_long_text: false,
-            runner: Runner::load(&checkpoint, device, options.precision)?,
+            runner: Runner::load(
+                &checkpoint,
+                Choice::new(&checkpoint.config, device, options.precision)?,
+            )?,
             identity: OnceLock::new(),
             checkpoint,
         })

@@ -173,7 +173,7 @@ pub(crate) trait Engine: Send + Sync {
     }
 }
 
-/// Splits requests into the fewest batches of about equal size that hold about `rows` rows or less.
+/// Splits requests into batches of about equal size, which is about `rows` rows or less.
 pub(crate) fn batches<'a, 'r>(requests: &'a [&'r Request], rows: usize) -> Vec<&'a [&'r Request]> {
     let total: usize = requests.iter().map(|request| request.len()).sum();
     let count = total.div_ceil(rows);

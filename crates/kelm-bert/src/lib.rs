@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod backend;
 mod bert;
 mod checkpoint;
 mod cuda;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::functions::exponentiate;
-use super::memory::{Buffer, Columns, LANES, Line, Matrix, floats_mut};
+use super::memory::{Buffer, Columns, LANES, Line, Matrix, prefetch};
 use super::product::{Format, Product, TILE_ROWS, Tile};
 use super::simd::{Simd, vectorised};
 use super::threads::share;
@@ -52,7 +52,7 @@ pub fn attend(qkv: &Matrix, sequences: &[Queries], heads: usize, product: Produc
                     let product = if sequence.span.len() > SHORT {
                         product
                     } else {
-                        Product::f32(product.isa)
+                        product.in_f32()
                     };
                     vectorised!(product.isa, |s| head.attend(
                         s,
@@ -107,9 +107,28 @@ const VALUE: usize = 2;
 
 impl HeadOfSequence<'_> {
     #[inline(always)]
+    fn start(&self, part: usize, row: usize) -> usize {
+        row * self.qkv.stride + part * self.qkv.lines() / 3 + self.first_line
+    }
+
+    #[inline(always)]
     fn part(&self, part: usize, row: usize) -> &[Line] {
-        let start = row * self.qkv.stride + part * self.qkv.lines() / 3 + self.first_line;
-        &self.qkv.data[start..start + self.lines]
+        &self.qkv.data[self.start(part, row)..][..self.lines]
+    }
+
+    /// A head's lines lie too far apart for the processor to foresee, so each head, as it goes,
+    /// fetches those of the next.
+    #[inline(always)]
+    fn fetch_next_head(&self, row: usize) {
+        for part in [QUERY, KEY, VALUE] {
+            let next = self.start(part, row) + self.lines;
+            prefetch(
+                self.qkv
+                    .data
+                    .get(next..next + self.lines)
+                    .unwrap_or_default(),
+            );
+        }
     }
 
     /// Writes a query or a key, as words, to row `slot` of `words`.
@@ -207,12 +226,13 @@ impl HeadOfSequence<'_> {
         // Lanes past the last key hold whatever was there: keep the rest, and put -inf in those.
         let (mut keep, mut padding) = (Line([f32::from_bits(u32::MAX); LANES]), Line::default());
         let used = length - (key_lines - 1) * LANES;
-        floats_mut(std::slice::from_mut(&mut keep))[used..].fill(0.0);
+        keep.0[used..].fill(0.0);
         padding.0[used..].fill(f32::NEG_INFINITY);
 
         for queries in self.sequence.rows.chunks(TILE_ROWS) {
             for (slot, &(row, _)) in queries.iter().enumerate() {
                 self.stage(s, self.part(QUERY, row), bf16, words, slot);
+                self.fetch_next_head(row);
             }
             let head_steps = self.lines * LANES / product.format.packs();
             multiply(

@@ -149,3 +149,15 @@ impl Norm {
 fn total<S: Simd>(s: S, [a, b, c, d]: [S::V; 4]) -> f32 {
     s.sum(s.add(s.add(a, b), s.add(c, d)))
 }
+
+/// The dot product of rows that are an even number of lines long.
+#[inline(always)]
+pub fn dot<S: Simd>(s: S, a: &[Line], b: &[Line]) -> f32 {
+    let mut sums = [s.splat(0.0); 2];
+    for (a, b) in a.as_chunks::<2>().0.iter().zip(b.as_chunks::<2>().0) {
+        for half in 0..2 {
+            sums[half] = s.fma(s.load(&a[half]), s.load(&b[half]), sums[half]);
+        }
+    }
+    s.sum(s.add(sums[0], sums[1]))
+}

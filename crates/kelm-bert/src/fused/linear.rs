@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::functions::activate;
-use super::memory::{Buffer, Columns, Line, Matrix};
+use super::memory::{Buffer, Columns, LANES, Line, Matrix, prefetch};
 use super::packed::Packed;
 use super::product::{Format, TILE_LINES, TILE_ROWS, Tile};
 use super::simd::{Simd, vectorised};
 use super::threads::{share, share_rows};
-use super::words::{UNSIGNED_ZEROS, rotate, to_bf16, to_bytes};
+use super::words::{UNSIGNED_ZEROS, rotate, to_bf16, to_bytes, to_shorts};
 use crate::network::Activation;
 
 impl Packed {
@@ -23,7 +23,10 @@ impl Packed {
             panel_cycles,
             |panels| {
                 // Constants let the compiler drop the other cases from each tile's loop.
-                let (isa, rough) = (self.product.isa, self.product.format != Format::F32);
+                let (isa, rough) = (
+                    self.product.isa,
+                    matches!(self.product.format, Format::Bf16 | Format::Int8),
+                );
                 match (activation, rough) {
                     (Activation::Identity, _) => vectorised!(isa, |s| self.multiply(
                         s,
@@ -49,15 +52,19 @@ impl Packed {
         output
     }
 
-    /// The input in the product's format. Each row ends with one more value: for int8, its scale.
+    /// The input in the product's format. Each row ends with one more value: for integers, its scale.
     fn words(&self, input: &Matrix) -> Matrix {
         let mut words = Matrix::new(input.rows, self.steps + 1);
+        let last = words.lines() - 1;
         share_rows(&mut words, input.lines() * 6, |first, rows| {
             vectorised!(self.product.isa, |s| {
                 let mut rotated = Buffer::new(input.lines());
                 for (index, row) in (first..).zip(rows) {
                     let Some(smoothing) = &self.smoothing else {
-                        to_bf16(s, input.row(index), row);
+                        match self.product.format {
+                            Format::Int16 => row[last].0[0] = to_shorts(s, input.row(index), row),
+                            _ => to_bf16(s, input.row(index), row),
+                        }
                         continue;
                     };
                     let greatest = rotate(
@@ -68,7 +75,7 @@ impl Packed {
                         &mut rotated,
                     );
                     to_bytes(s, &rotated, 127.0 / greatest, UNSIGNED_ZEROS, row);
-                    row[input.lines() / 4].0[0] = greatest / 127.0;
+                    row[last].0[0] = greatest / 127.0;
                 }
             });
         });
@@ -86,7 +93,7 @@ impl Packed {
         rough: bool,
     ) {
         let width = self.product.lines();
-        let (panel_length, output_lines) = (width * self.steps, self.outputs.div_ceil(16));
+        let (panel_length, output_lines) = (width * self.steps, self.outputs.div_ceil(LANES));
         let tiles = words.rows.div_ceil(TILE_ROWS);
         // Tiles of nearly equal height: a short one at the end would wait on its own sums.
         let (height, taller) = (words.rows / tiles.max(1), words.rows % tiles.max(1));
@@ -109,15 +116,19 @@ impl Packed {
                         .get(index * fetched_by_tile..(index + 1) * fetched_by_tile)
                         .unwrap_or(&columns[..0]),
                 };
+                let rows = first..first + tile.row_count;
+                // SAFETY: `share` gives each panel, and so these lines, to one call only, and each
+                // part is let go before the next is taken.
+                let part = |row| unsafe { output.part(row, lines.clone()) };
+                rows.clone().for_each(|row| prefetch(part(row)));
                 self.product.multiply(&tile, &mut sums, TILE_LINES);
-                for (row, sums) in
-                    (first..first + tile.row_count).zip(sums.as_chunks::<TILE_LINES>().0)
-                {
-                    // SAFETY: `share` gives each panel, and so these lines, to one call only.
-                    let out = unsafe { output.part(row, lines.clone()) };
-                    let cells = out.iter_mut().zip(sums).zip(&self.finishes[lines.clone()]);
-                    if self.smoothing.is_some() {
-                        let row_scale = s.splat(words.row(row)[self.steps / 16].0[0]);
+                for (row, sums) in rows.zip(sums.as_chunks::<TILE_LINES>().0) {
+                    let cells = part(row)
+                        .iter_mut()
+                        .zip(sums)
+                        .zip(&self.finishes[lines.clone()]);
+                    if matches!(self.product.format, Format::Int16 | Format::Int8) {
+                        let row_scale = s.splat(words.row(row)[self.steps / LANES].0[0]);
                         for ((out, sum), finish) in cells {
                             let sum = s.integer_difference(s.load(sum), s.load(&finish.zero));
                             let value = s.fma(

@@ -1,12 +1,12 @@
-//! Aligned storage: recycled buffers for activations, and huge pages for weights.
+//! Aligned storage: recycled buffers for activations, and fresh pages for weights.
 
+use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::{MmapMut, MmapRaw};
+use memmap2::MmapMut;
 
 use crate::{Error, Result};
 
@@ -23,6 +23,15 @@ pub fn floats(lines: &[Line]) -> &[f32] {
 
 pub fn floats_mut(lines: &mut [Line]) -> &mut [f32] {
     bytemuck::cast_slice_mut(lines)
+}
+
+/// Starts to bring lines into the cache.
+#[inline(always)]
+pub fn prefetch(lines: &[Line]) {
+    for line in lines {
+        // SAFETY: every x86-64 processor has the instruction, and it has no effect but on speed.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(line).cast()) }
+    }
 }
 
 thread_local! {
@@ -151,68 +160,27 @@ impl<'a> Columns<'a> {
     }
 }
 
-/// Hands out weight storage from large mappings, where huge pages spare page faults and TLB misses.
-#[derive(Default)]
-pub struct Arena(Mutex<Option<(Arc<MmapRaw>, usize)>>);
+/// Zeroed lines that take no memory until they are written, so that threads share that cost.
+pub struct Pages(MmapMut);
 
-/// Zeroed lines of an [`Arena`] that nothing else refers to.
-pub struct Slab {
-    mapping: Arc<MmapRaw>,
-    first: usize,
-    length: usize,
-}
-
-impl Arena {
-    const BLOCK_BYTES: usize = 64 << 20;
-
-    pub fn take(&self, length: usize) -> Result<Slab> {
-        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mapping, first) = match open.take() {
-            Some((mapping, used)) if (used + length) * size_of::<Line>() <= mapping.len() => {
-                (mapping, used)
-            }
-            _ => {
-                let bytes = (length * size_of::<Line>()).next_multiple_of(Self::BLOCK_BYTES);
-                let mapping = MmapMut::map_anon(bytes)
-                    .map_err(|cause| Error::OutOfMemory(cause.to_string()))?;
-                // Only a hint: small pages work too.
-                #[cfg(target_os = "linux")]
-                let _ = mapping.advise(memmap2::Advice::HugePage);
-                (Arc::new(MmapRaw::from(mapping)), 0)
-            }
-        };
-        *open = Some((mapping.clone(), first + length));
-        Ok(Slab {
-            mapping,
-            first,
-            length,
-        })
+impl Pages {
+    pub fn new(length: usize) -> Result<Self> {
+        MmapMut::map_anon(length * size_of::<Line>())
+            .map(Self)
+            .map_err(|cause| Error::OutOfMemory(cause.to_string()))
     }
 }
 
-impl Deref for Slab {
+impl Deref for Pages {
     type Target = [Line];
 
     fn deref(&self) -> &[Line] {
-        // SAFETY: the mapping is page-aligned, initialised and alive, and these lines of it were
-        // given to this slab alone.
-        unsafe {
-            std::slice::from_raw_parts(
-                self.mapping.as_ptr().cast::<Line>().add(self.first),
-                self.length,
-            )
-        }
+        bytemuck::cast_slice(&self.0)
     }
 }
 
-impl DerefMut for Slab {
+impl DerefMut for Pages {
     fn deref_mut(&mut self) -> &mut [Line] {
-        // SAFETY: as for `deref`, and `self` is borrowed exclusively.
-        unsafe {
-            std::slice::from_raw_parts_mut(
-                self.mapping.as_mut_ptr().cast::<Line>().add(self.first),
-                self.length,
-            )
-        }
+        bytemuck::cast_slice_mut(&mut self.0)
     }
 }

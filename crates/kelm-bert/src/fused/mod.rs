@@ -8,6 +8,8 @@ mod packed;
 mod product;
 mod readout;
 mod simd;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod words;
 
@@ -17,12 +19,11 @@ use rayon::prelude::*;
 
 use attention::Queries;
 use functions::Norm;
-use memory::{Arena, Buffer, LANES, Line, Matrix, floats_mut};
+use memory::{Buffer, LANES, Line, Matrix, floats_mut};
 use packed::{Packed, Source};
 pub(crate) use product::{Format, Product};
 use simd::{Simd, vectorised};
 use threads::share_rows;
-pub(crate) use words::knob;
 
 use crate::Result;
 use crate::checkpoint::Floats;
@@ -35,10 +36,15 @@ use crate::network::{
 /// Text of many kinds, from which int8 learns the usual size of each channel.
 const CALIBRATION: &str = include_str!("calibration.txt");
 
+/// Enough rows to hide the reading of the weights, and few enough to stay in the cache.
+const BATCH_ROWS: usize = 192;
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Fused {
-    product: Product,
-    attention: Product,
-    arena: Arena,
+    /// For the large linear layers.
+    pub product: Product,
+    /// fp32 or bf16.
+    pub attention: Product,
 }
 
 impl Fused {
@@ -49,27 +55,17 @@ impl Fused {
             && (config.hidden / config.heads).is_multiple_of(2 * LANES)
     }
 
-    /// Packs a model that [fits](Self::fits), for two products of the same instruction set.
-    pub fn load(
-        checkpoint: &Checkpoint,
-        product: Product,
-        attention: Product,
-    ) -> Result<Network<Self>> {
-        let kernels = Self {
-            product,
-            attention,
-            arena: Arena::default(),
-        };
-        let network = Network::load(kernels, &checkpoint.weights, checkpoint)?;
+    /// Packs a model that [fits](Self::fits).
+    pub fn load(self, checkpoint: &Checkpoint) -> Result<Network<Self>> {
+        let network = Network::load(self, &checkpoint.weights, checkpoint)?;
         // Each layer is packed when rows first reach it, so that int8 can measure them.
-        let text = if product.format == Format::Int8 {
+        let text = if self.product.format == Format::Int8 {
             CALIBRATION
         } else {
             "a"
         };
         let requests = text
             .lines()
-            .take(knob("LINES", 100.0) as usize)
             .map(|line| sample(checkpoint, line))
             .collect::<Result<Vec<_>>>()?;
         let requests: Vec<&Request> = requests.iter().collect();
@@ -137,9 +133,8 @@ impl Kernels for Fused {
         Ok(Linear {
             source: Source::new(weights, spec)?,
             product: match spec.role {
-                Role::Vocabulary if knob("VOCAB", 1.0) == 0.0 => self.attention,
                 Role::Encoder | Role::Vocabulary => self.product,
-                Role::Head => Product::f32(self.product.isa),
+                Role::Head => self.product.in_f32(),
             },
             packed: OnceLock::new(),
         })
@@ -216,7 +211,7 @@ impl Kernels for Fused {
         let packed = match layer.packed.get() {
             Some(packed) => packed,
             None => {
-                let packed = Packed::new(&layer.source, layer.product, rows, &self.arena)?;
+                let packed = Packed::new(&layer.source, layer.product, rows)?;
                 layer.packed.get_or_init(|| packed)
             }
         };
@@ -270,7 +265,7 @@ impl Kernels for Fused {
 /// Each thread takes whole batches through the model, and helps the others once none is left.
 impl Engine for Network<Fused> {
     fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
-        let batches = batches(requests, knob("ROWS", 256.0) as usize);
+        let batches = batches(requests, BATCH_ROWS);
         // From inside the pool, sharing an operation does not put this thread to sleep.
         let replies: Result<Vec<_>> = rayon::scope(|_| {
             batches

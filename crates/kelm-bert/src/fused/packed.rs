@@ -2,10 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::memory::{Arena, Buffer, LANES, Line, Matrix, Slab, floats, floats_mut};
+use super::functions::dot;
+use super::memory::{Buffer, LANES, Line, Matrix, Pages, floats, floats_mut};
 use super::product::{Format, Product, Tile};
 use super::simd::{Simd, vectorised};
-use super::words::{BLOCK, Smoothing, UNSIGNED_ZEROS, rotate, to_bf16, to_bytes, to_columns};
+use super::words::{
+    BLOCK, Smoothing, UNSIGNED_ZEROS, rotate, to_bf16, to_bytes, to_columns, to_shorts,
+};
 use crate::Result;
 use crate::checkpoint::{Floats, Weights};
 use crate::network::LinearSpec;
@@ -60,9 +63,9 @@ impl Source {
 pub struct Finish {
     /// Minus infinity past the last output, so that padding never ranks.
     pub bias: Line,
-    /// For int8: the size of one step of each column's weights.
+    /// For integers: the size of one step of each column's weights.
     pub scale: Line,
-    /// For int8: the integer sums that a row of zeros gives.
+    /// For integers: the sums that a row of zeros gives.
     pub zero: Line,
 }
 
@@ -72,7 +75,7 @@ pub struct Packed {
     /// Words in a row.
     pub steps: usize,
     /// Panel after panel, each a tile wide: for every step, a word of each of its columns.
-    pub panels: Slab,
+    pub panels: Pages,
     pub finishes: Vec<Finish>,
     /// For int8.
     pub smoothing: Option<Smoothing>,
@@ -80,12 +83,12 @@ pub struct Packed {
 
 impl Packed {
     /// int8 is tuned to inputs like `sample`; the other formats ignore it.
-    pub fn new(source: &Source, product: Product, sample: &Matrix, arena: &Arena) -> Result<Self> {
+    pub fn new(source: &Source, product: Product, sample: &Matrix) -> Result<Self> {
         let (outputs, steps) = (source.bias.len(), source.inputs / product.format.packs());
         let lines = outputs.div_ceil(LANES).next_multiple_of(product.lines());
         let smoothing = (product.format == Format::Int8)
             .then(|| Smoothing::new(sample, &source.column_squares()));
-        let mut panels = arena.take(lines * steps)?;
+        let mut panels = Pages::new(lines * steps)?;
         let mut finishes = vec![Finish::default(); lines];
         let packer = Packer {
             source,
@@ -151,7 +154,10 @@ impl Packer<'_> {
                 }
                 self.source.read(output, &mut row);
                 let Some(smoothing) = self.smoothing else {
-                    to_bf16(s, &row, words);
+                    match self.product.format {
+                        Format::Int16 => finish.scale.0[lane] = to_shorts(s, &row, words),
+                        _ => to_bf16(s, &row, words),
+                    }
                     continue;
                 };
                 let greatest = rotate(s, &row, &smoothing.inverses, None, &mut rotated);
@@ -192,15 +198,4 @@ impl Packer<'_> {
             }
         }
     }
-}
-
-#[inline(always)]
-fn dot<S: Simd>(s: S, a: &[Line], b: &[Line]) -> f32 {
-    let mut sums = [s.splat(0.0); 2];
-    for (a, b) in a.as_chunks::<2>().0.iter().zip(b.as_chunks::<2>().0) {
-        for half in 0..2 {
-            sums[half] = s.fma(s.load(&a[half]), s.load(&b[half]), sums[half]);
-        }
-    }
-    s.sum(s.add(sums[0], sums[1]))
 }

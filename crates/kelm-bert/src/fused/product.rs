@@ -1,12 +1,13 @@
 //! The innermost loop: a few rows times a few lines of columns, summed in registers.
 //!
-//! fp32, bf16 and int8 share it. A *word* is 32 bits holding one, two or four neighbouring terms of
+//! Every format shares it. A *word* is 32 bits holding one, two or four neighbouring terms of
 //! a dot product; each step broadcasts a word of each row against a word of every column.
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
 use super::memory::{LANES, Line};
-use super::simd::{Avx2, Avx512, Halves, Isa, Simd, halves};
+use super::simd::{Avx2, Avx512, Isa, Simd};
 
 /// Rows in a full tile.
 pub const TILE_ROWS: usize = 6;
@@ -18,6 +19,8 @@ pub const TILE_LINES: usize = 4;
 pub enum Format {
     F32,
     Bf16,
+    /// As fast as bf16, several times as exact, and on more processors.
+    Int16,
     /// Unsigned bytes in rows, signed bytes in columns.
     Int8,
 }
@@ -27,7 +30,7 @@ impl Format {
     pub fn packs(self) -> usize {
         match self {
             Self::F32 => 1,
-            Self::Bf16 => 2,
+            Self::Bf16 | Self::Int16 => 2,
             Self::Int8 => 4,
         }
     }
@@ -62,62 +65,51 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn f32(isa: Isa) -> Self {
-        match isa {
-            Isa::Avx512(_) => Self::new(isa, Format::F32, "AVX-512", avx512_f32),
-            Isa::Avx2(_) => Self::new(isa, Format::F32, "AVX2", avx2_f32),
-        }
+    /// Every way that this processor has, the fastest of each format first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        use Format::{Bf16, F32, Int8, Int16};
+
+        let wide = Avx512::detect().map(Isa::Avx512);
+        let narrow = Avx2::detect().map(Isa::Avx2);
+        let bf16 = wide.filter(|_| is_x86_feature_detected!("avx512bf16"));
+        let wide_vnni = wide.filter(|_| is_x86_feature_detected!("avx512vnni"));
+        let narrow_vnni = narrow.filter(|_| is_x86_feature_detected!("avxvnni"));
+        // Without VNNI, pairs of products are summed in 16 bits, which 7-bit weights cannot overflow.
+        let ways: [(_, _, _, _, Kernel); _] = [
+            (wide, F32, "AVX-512", 0.0, avx512_f32),
+            (narrow, F32, "AVX2", 0.0, avx2_f32),
+            (bf16, Bf16, "AVX-512 BF16", 0.0, avx512_bf16),
+            (wide_vnni, Int16, "AVX-512 VNNI", 0.0, avx512_vnni_int16),
+            (wide, Int16, "AVX-512", 0.0, avx512_int16),
+            (narrow_vnni, Int16, "AVX-VNNI", 0.0, avx_vnni_int16),
+            (narrow, Int16, "AVX2", 0.0, avx2_int16),
+            (wide_vnni, Int8, "AVX-512 VNNI", 127.0, avx512_vnni_int8),
+            (wide, Int8, "AVX-512", 63.0, avx512_int8),
+            (narrow_vnni, Int8, "AVX-VNNI", 127.0, avx_vnni_int8),
+            (narrow, Int8, "AVX2", 63.0, avx2_int8),
+        ];
+        ways.into_iter()
+            .filter_map(|(isa, format, name, weight_limit, kernel)| {
+                Some(Self {
+                    isa: isa?,
+                    format,
+                    name,
+                    weight_limit,
+                    kernel,
+                })
+            })
     }
 
-    /// Every way for this format, fastest first.
-    pub fn available(format: Format) -> impl Iterator<Item = Self> {
-        let ways = move |isa| {
-            let way = |present: bool, name, kernel: Kernel| {
-                present.then(|| Self::new(isa, format, name, kernel))
-            };
-            match (isa, format) {
-                (_, Format::F32) => [Some(Self::f32(isa)), None],
-                (Isa::Avx512(_), Format::Bf16) => [
-                    way(
-                        is_x86_feature_detected!("avx512bf16"),
-                        "AVX-512 BF16",
-                        avx512_bf16,
-                    ),
-                    None,
-                ],
-                (Isa::Avx512(_), Format::Int8) => [
-                    way(
-                        is_x86_feature_detected!("avx512vnni"),
-                        "AVX-512 VNNI",
-                        avx512_int8,
-                    ),
-                    None,
-                ],
-                (Isa::Avx2(_), Format::Bf16) => [None, None],
-                (Isa::Avx2(_), Format::Int8) => [
-                    way(
-                        is_x86_feature_detected!("avxvnni"),
-                        "AVX-VNNI",
-                        avx_vnni_int8,
-                    ),
-                    // AVX2 sums pairs of products in 16 bits, which 7-bit weights cannot overflow.
-                    Some(Self {
-                        weight_limit: 63.0,
-                        ..Self::new(isa, format, "AVX2", avx2_int8)
-                    }),
-                ],
-            }
+    /// The fp32 product on the same vectors.
+    pub fn in_f32(self) -> Self {
+        let kernel: Kernel = match self.isa {
+            Isa::Avx512(_) => avx512_f32,
+            Isa::Avx2(_) => avx2_f32,
         };
-        Isa::available().flat_map(ways).flatten()
-    }
-
-    fn new(isa: Isa, format: Format, name: &'static str, kernel: Kernel) -> Self {
         Self {
-            isa,
-            format,
-            name,
-            weight_limit: 127.0,
+            format: Format::F32,
             kernel,
+            ..self
         }
     }
 
@@ -129,7 +121,7 @@ impl Product {
         }
     }
 
-    /// Writes a tile's sums, which for int8 are integers, to rows that are `stride` lines apart.
+    /// Writes a tile's sums, which for integer formats are integers, to rows that are `stride` lines apart.
     #[inline(always)]
     pub fn multiply(&self, tile: &Tile<'_>, sums: &mut [Line], stride: usize) {
         assert!(
@@ -192,76 +184,65 @@ unsafe fn sum_tile<S: Simd, const ROWS: usize, const LINES: usize>(
     }
 }
 
-/// Defines a [`Kernel`] for tiles of every size, from one step.
+/// Defines a [`Kernel`] for tiles of every size, from one step on registers of the given type.
 macro_rules! kernel {
-    ($name:ident, $features:literal, $simd:ident, $lines:tt, $step:expr) => {
+    ($name:ident, $features:literal, $simd:ident, $register:ty, $step:expr) => {
         #[target_feature(enable = $features)]
         unsafe fn $name(tile: &Tile<'_>, sums: &mut [Line], stride: usize) {
+            const PARTS: usize = size_of::<Line>() / size_of::<$register>();
+            type V = <$simd as Simd>::V;
+            let step = |sum: V, a: V, b: V| {
+                // SAFETY: both types are three lines of plain data.
+                let [mut sums, a, b] =
+                    unsafe { transmute::<[V; 3], [[$register; PARTS]; 3]>([sum, a, b]) };
+                for (part, sum) in sums.iter_mut().enumerate() {
+                    *sum = $step(*sum, a[part], b[part]);
+                }
+                // SAFETY: both types are one line of plain data.
+                unsafe { transmute::<[$register; PARTS], V>(sums) }
+            };
             // SAFETY: the enabled features include those that the token stands for.
             let simd = unsafe { $simd::assume() };
-            kernel!(@rows simd, tile, sums, stride, $step, $lines, [1 2 3 4 5 6])
+            kernel!(@sizes tile, (simd, tile, sums, stride, step), 1 2 3 4 5 6)
         }
     };
-    (@rows $simd:ident, $tile:ident, $sums:ident, $stride:ident, $step:expr, $lines:tt, [$($rows:literal)*]) => {{
-        let step = $step;
-        match $tile.row_count {
-            $($rows => kernel!(@lines $simd, $tile, $sums, $stride, step, $rows, $lines),)*
-            _ => {}
-        }
-    }};
-    (@lines $simd:ident, $tile:ident, $sums:ident, $stride:ident, $step:ident, $rows:literal, [$($lines:literal)*]) => {
-        match $tile.line_count {
-            // SAFETY: `Product::multiply` checked the tile, and these are its sizes.
-            $($lines => unsafe { sum_tile::<_, $rows, $lines>($simd, $tile, $sums, $stride, $step) },)*
-            _ => {}
+    (@sizes $tile:ident, $arguments:tt, $($rows:literal)*) => {
+        // SAFETY: `Product::multiply` checked the tile, and these are its sizes.
+        unsafe {
+            match ($tile.row_count, $tile.line_count) {
+                $(
+                    ($rows, 1) => sum_tile::<_, $rows, 1> $arguments,
+                    ($rows, 2) if PARTS == 1 => sum_tile::<_, $rows, 2> $arguments,
+                    ($rows, 3) if PARTS == 1 => sum_tile::<_, $rows, 3> $arguments,
+                    ($rows, 4) if PARTS == 1 => sum_tile::<_, $rows, 4> $arguments,
+                )*
+                _ => {}
+            }
         }
     };
 }
 
-kernel!(avx512_f32, "avx512f,avx512bw,avx512dq", Avx512, [1 2 3 4], |sum, a, b| _mm512_fmadd_ps(a, b, sum));
-
-kernel!(avx512_bf16, "avx512f,avx512bw,avx512dq,avx512bf16", Avx512, [1 2 3 4], |sum, a, b| {
-    // SAFETY: both types are 512 bits of plain data.
-    let [a, b] = unsafe { std::mem::transmute::<[__m512; 2], [__m512bh; 2]>([a, b]) };
+kernel! { avx512_f32, "avx512bw,avx512dq", Avx512, __m512, |sum, a, b| _mm512_fmadd_ps(a, b, sum) }
+kernel! { avx512_bf16, "avx512bw,avx512dq,avx512bf16", Avx512, __m512, |sum, a, b| {
+    // SAFETY: both types are two lines of plain data.
+    let [a, b] = unsafe { transmute::<[__m512; 2], [__m512bh; 2]>([a, b]) };
     _mm512_dpbf16_ps(sum, a, b)
-});
+}}
+kernel! { avx512_vnni_int16, "avx512bw,avx512dq,avx512vnni", Avx512, __m512i, _mm512_dpwssd_epi32 }
+kernel! { avx512_vnni_int8, "avx512bw,avx512dq,avx512vnni", Avx512, __m512i, _mm512_dpbusd_epi32 }
+kernel! { avx512_int16, "avx512bw,avx512dq", Avx512, __m512i, |sum, a, b| {
+    _mm512_add_epi32(sum, _mm512_madd_epi16(a, b))
+}}
+kernel! { avx512_int8, "avx512bw,avx512dq", Avx512, __m512i, |sum, a, b| {
+    _mm512_add_epi32(sum, _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)))
+}}
 
-kernel!(avx512_int8, "avx512f,avx512bw,avx512dq,avx512vnni", Avx512, [1 2 3 4], |sum, a, b| {
-    _mm512_castsi512_ps(_mm512_dpbusd_epi32(_mm512_castps_si512(sum), _mm512_castps_si512(a), _mm512_castps_si512(b)))
-});
-
-kernel!(
-    avx2_f32,
-    "avx2,fma",
-    Avx2,
-    [1],
-    |sum: Halves, a: Halves, b: Halves| { halves!(|sum, a, b| _mm256_fmadd_ps(a, b, sum)) }
-);
-
-kernel!(
-    avx_vnni_int8,
-    "avx2,fma,avxvnni",
-    Avx2,
-    [1],
-    |sum: Halves, a: Halves, b: Halves| {
-        halves!(|sum, a, b| _mm256_castsi256_ps(_mm256_dpbusd_avx_epi32(
-            _mm256_castps_si256(sum),
-            _mm256_castps_si256(a),
-            _mm256_castps_si256(b)
-        )))
-    }
-);
-
-kernel!(
-    avx2_int8,
-    "avx2,fma",
-    Avx2,
-    [1],
-    |sum: Halves, a: Halves, b: Halves| {
-        halves!(|sum, a, b| {
-            let pairs = _mm256_maddubs_epi16(_mm256_castps_si256(a), _mm256_castps_si256(b));
-            let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
-            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(sum), fours))
-        })
-    }
-);
+kernel! { avx2_f32, "avx2,fma", Avx2, __m256, |sum, a, b| _mm256_fmadd_ps(a, b, sum) }
+kernel! { avx_vnni_int16, "avx2,fma,avxvnni", Avx2, __m256i, _mm256_dpwssd_avx_epi32 }
+kernel! { avx_vnni_int8, "avx2,fma,avxvnni", Avx2, __m256i, _mm256_dpbusd_avx_epi32 }
+kernel! { avx2_int16, "avx2,fma", Avx2, __m256i, |sum, a, b| {
+    _mm256_add_epi32(sum, _mm256_madd_epi16(a, b))
+}}
+kernel! { avx2_int8, "avx2,fma", Avx2, __m256i, |sum, a, b| {
+    _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)))
+}}

@@ -32,8 +32,10 @@ pub trait Simd: Copy {
     fn exchange(self, a: Self::V, stage: usize) -> Self::V;
     /// Each lane of `a` and of `b` as the two bf16 halves of one lane.
     fn pair(self, a: Self::V, b: Self::V) -> Self::V;
-    /// Sixty-four values as signed bytes, in an order that depends only on the instruction set.
-    fn bytes(self, values: [Self::V; 4]) -> Self::V;
+    /// Thirty-two values as 16-bit integers, in an order that depends only on the instruction set.
+    fn shorts(self, a: Self::V, b: Self::V) -> Self::V;
+    /// Two results of `shorts` as signed bytes, likewise.
+    fn bytes(self, a: Self::V, b: Self::V) -> Self::V;
     /// The difference of two vectors of integers, as floats.
     fn integer_difference(self, a: Self::V, b: Self::V) -> Self::V;
     fn transpose(self, rows: [Self::V; LANES]) -> [Self::V; LANES];
@@ -126,11 +128,12 @@ impl Simd for Avx512 {
             _mm512_castsi512_ps(_mm512_mask_blend_epi16(0xaaaa_aaaa, low, high))
         }
 
-        fn bytes(values: [__m512; 4]) -> __m512 {
-            let [a, b, c, d] = values;
-            let low = _mm512_packs_epi32(_mm512_cvtps_epi32(a), _mm512_cvtps_epi32(b));
-            let high = _mm512_packs_epi32(_mm512_cvtps_epi32(c), _mm512_cvtps_epi32(d));
-            _mm512_castsi512_ps(_mm512_packs_epi16(low, high))
+        fn shorts(a: __m512, b: __m512) -> __m512 {
+            _mm512_castsi512_ps(_mm512_packs_epi32(_mm512_cvtps_epi32(a), _mm512_cvtps_epi32(b)))
+        }
+
+        fn bytes(a: __m512, b: __m512) -> __m512 {
+            _mm512_castsi512_ps(_mm512_packs_epi16(_mm512_castps_si512(a), _mm512_castps_si512(b)))
         }
 
         fn integer_difference(a: __m512, b: __m512) -> __m512 {
@@ -145,8 +148,9 @@ impl Simd for Avx512 {
             for _ in 0..4 {
                 let before = rows;
                 for index in 0..8 {
-                    rows[2 * index] = _mm512_permutex2var_ps(before[index], low, before[index + 8]);
-                    rows[2 * index + 1] = _mm512_permutex2var_ps(before[index], high, before[index + 8]);
+                    let (a, b) = (before[index], before[index + 8]);
+                    rows[2 * index] = _mm512_permutex2var_ps(a, low, b);
+                    rows[2 * index + 1] = _mm512_permutex2var_ps(a, high, b);
                 }
             }
             rows
@@ -169,7 +173,7 @@ impl Avx2 {
     }
 }
 
-pub type Halves = [__m256; 2];
+type Halves = [__m256; 2];
 
 /// Evaluates an expression for both halves of the named vectors.
 macro_rules! halves {
@@ -177,7 +181,6 @@ macro_rules! halves {
         [{ $(let $name = $name[0];)* $value }, { $(let $name = $name[1];)* $value }]
     };
 }
-pub(super) use halves;
 
 /// Combines the sixteen lanes with one operation.
 macro_rules! reduce {
@@ -212,7 +215,9 @@ impl Simd for Avx2 {
         fn max(a: Halves, b: Halves) -> Halves { halves!(|a, b| _mm256_max_ps(a, b)) }
         fn and(a: Halves, b: Halves) -> Halves { halves!(|a, b| _mm256_and_ps(a, b)) }
         fn xor(a: Halves, b: Halves) -> Halves { halves!(|a, b| _mm256_xor_ps(a, b)) }
-        fn fma(a: Halves, b: Halves, c: Halves) -> Halves { halves!(|a, b, c| _mm256_fmadd_ps(a, b, c)) }
+        fn fma(a: Halves, b: Halves, c: Halves) -> Halves {
+            halves!(|a, b, c| _mm256_fmadd_ps(a, b, c))
+        }
         fn round(a: Halves) -> Halves { halves!(|a| _mm256_round_ps::<NEAREST>(a)) }
         fn sum(a: Halves) -> f32 { reduce!(Self(()), a, add) }
         fn greatest(a: Halves) -> f32 { reduce!(Self(()), a, max) }
@@ -244,17 +249,25 @@ impl Simd for Avx2 {
             })
         }
 
-        fn bytes(values: [Halves; 4]) -> Halves {
-            let [a, b, c, d] = values;
-            halves!(|a, b, c, d| {
-                let low = _mm256_packs_epi32(_mm256_cvtps_epi32(a), _mm256_cvtps_epi32(b));
-                let high = _mm256_packs_epi32(_mm256_cvtps_epi32(c), _mm256_cvtps_epi32(d));
-                _mm256_castsi256_ps(_mm256_packs_epi16(low, high))
+        fn shorts(a: Halves, b: Halves) -> Halves {
+            halves!(|a, b| {
+                let (a, b) = (_mm256_cvtps_epi32(a), _mm256_cvtps_epi32(b));
+                _mm256_castsi256_ps(_mm256_packs_epi32(a, b))
+            })
+        }
+
+        fn bytes(a: Halves, b: Halves) -> Halves {
+            halves!(|a, b| {
+                let (a, b) = (_mm256_castps_si256(a), _mm256_castps_si256(b));
+                _mm256_castsi256_ps(_mm256_packs_epi16(a, b))
             })
         }
 
         fn integer_difference(a: Halves, b: Halves) -> Halves {
-            halves!(|a, b| _mm256_cvtepi32_ps(_mm256_sub_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b))))
+            halves!(|a, b| {
+                let (a, b) = (_mm256_castps_si256(a), _mm256_castps_si256(b));
+                _mm256_cvtepi32_ps(_mm256_sub_epi32(a, b))
+            })
         }
 
         fn transpose(rows: [Halves; LANES]) -> [Halves; LANES] {
@@ -264,7 +277,8 @@ impl Simd for Avx2 {
                 for index in 0..LANES {
                     let (a, b) = (before[index / 2][index % 2], before[index / 2 + 8][index % 2]);
                     let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-                    rows[index] = [_mm256_permute2f128_ps::<0x20>(low, high), _mm256_permute2f128_ps::<0x31>(low, high)];
+                    rows[index][0] = _mm256_permute2f128_ps::<0x20>(low, high);
+                    rows[index][1] = _mm256_permute2f128_ps::<0x31>(low, high);
                 }
             }
             rows
@@ -277,18 +291,6 @@ impl Simd for Avx2 {
 pub enum Isa {
     Avx512(Avx512),
     Avx2(Avx2),
-}
-
-impl Isa {
-    /// The widest first.
-    pub fn available() -> impl Iterator<Item = Self> {
-        [
-            Avx512::detect().map(Self::Avx512),
-            Avx2::detect().map(Self::Avx2),
-        ]
-        .into_iter()
-        .flatten()
-    }
 }
 
 /// Compiles an expression for each instruction set, and evaluates it with `$isa`'s.

@@ -5,6 +5,7 @@
 //! rotation, which spreads what outliers remain. The weights get the inverse, so the product is
 //! unchanged and both sides are close to Gaussian when they are rounded.
 
+use super::functions::dot;
 use super::memory::{LANES, Line, Matrix, floats, floats_mut};
 use super::simd::Simd;
 
@@ -88,13 +89,27 @@ pub const UNSIGNED_ZEROS: f32 = f32::from_bits(0x8080_8080);
 #[inline(always)]
 pub fn to_bytes<S: Simd>(s: S, row: &[Line], factor: f32, zeros: f32, words: &mut [Line]) {
     let factor = s.splat(factor);
-    for (word, lines) in words.iter_mut().zip(row.as_chunks::<4>().0) {
-        let mut values = [factor; 4];
-        for (value, line) in values.iter_mut().zip(lines) {
-            *value = s.mul(s.load(line), factor);
-        }
-        *word = s.line(s.xor(s.bytes(values), s.splat(zeros)));
+    for (word, [a, b, c, d]) in words.iter_mut().zip(row.as_chunks().0) {
+        let bytes = s.bytes(shorts(s, a, b, factor), shorts(s, c, d, factor));
+        *word = s.line(s.xor(bytes, s.splat(zeros)));
     }
+}
+
+/// Rounds `row` to 16-bit integers and returns the size of one step. The row's length becomes
+/// 2^15, so neither a value nor a dot product with another such row can overflow.
+#[inline(always)]
+pub fn to_shorts<S: Simd>(s: S, row: &[Line], words: &mut [Line]) -> f32 {
+    let step = (dot(s, row, row) + f32::MIN_POSITIVE).sqrt() / f32::from(i16::MAX);
+    let factor = s.splat(1.0 / step);
+    for (word, [a, b]) in words.iter_mut().zip(row.as_chunks().0) {
+        *word = s.line(shorts(s, a, b, factor));
+    }
+    step
+}
+
+#[inline(always)]
+fn shorts<S: Simd>(s: S, a: &Line, b: &Line, factor: S::V) -> S::V {
+    s.shorts(s.mul(s.load(a), factor), s.mul(s.load(b), factor))
 }
 
 /// Lays sixteen rows of words, `row_stride` lines apart, out as one line of columns a step.
@@ -128,13 +143,6 @@ pub struct Smoothing {
     pub inverses: Vec<Line>,
 }
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(default)
-}
-
 impl Smoothing {
     /// From sample inputs and the sum of squares of each weight column.
     ///
@@ -165,14 +173,7 @@ impl Smoothing {
         let floor = |values: &[f32], part: f32| {
             part * values.iter().sum::<f32>() / values.len() as f32 + 1e-12
         };
-        let (least_variance, least_square) = (
-            floor(&variances, knob("FLOOR", 0.25)),
-            floor(weight_squares, 0.01),
-        );
-        let alpha = knob("ALPHA", 0.25);
-        if knob("CENTRE", 1.0) == 0.0 {
-            floats_mut(&mut means).fill(0.0);
-        }
+        let (least_variance, least_square) = (floor(&variances, 0.1), floor(weight_squares, 0.01));
         let (mut factors, mut shifts, mut inverses) = (lines(), lines(), lines());
         for channel in 0..sample.columns {
             let ratio =
@@ -183,7 +184,7 @@ impl Smoothing {
             } else {
                 -1.0
             };
-            let factor = sign * ratio.powf(alpha);
+            let factor = sign * ratio.sqrt().sqrt();
             floats_mut(&mut factors)[channel] = factor;
             floats_mut(&mut shifts)[channel] = -factor * floats(&means)[channel];
             floats_mut(&mut inverses)[channel] = 1.0 / factor;

@@ -1,0 +1,141 @@
+//! Chooses the kernels and arithmetic for a device.
+
+use std::fmt;
+use std::sync::Mutex;
+
+use crate::engine::{Engine, Network, heads};
+#[cfg(target_arch = "x86_64")]
+use crate::fused::{Format, Fused, Product};
+use crate::network::{Checkpoint, Config, Parameters, Torch};
+use crate::{Precision, Result};
+
+/// A way to run a model.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Backend {
+    Torch(Torch),
+    #[cfg(target_arch = "x86_64")]
+    Fused(Fused),
+}
+
+impl Backend {
+    pub fn load(self, checkpoint: &Checkpoint) -> Result<Box<dyn Engine>> {
+        Ok(match self {
+            Self::Torch(torch) => {
+                let parameters = Parameters::load(checkpoint, &heads(checkpoint), torch.device)?;
+                Box::new(Mutex::new(Network::load(torch, &parameters, checkpoint)?))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Fused(fused) => Box::new(fused.load(checkpoint)?),
+        })
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Torch(torch) => {
+                let format = if torch.products == tch::Kind::Float {
+                    "fp32"
+                } else {
+                    "bf16"
+                };
+                match torch.device {
+                    tch::Device::Cuda(index) => write!(f, "{format} (libtorch on cuda:{index})"),
+                    _ => write!(f, "{format} (libtorch on the processor)"),
+                }
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Fused(Fused { product, .. }) => {
+                let format = match product.format {
+                    Format::F32 => "fp32",
+                    Format::Bf16 => "bf16",
+                    Format::Int16 => "int16",
+                    Format::Int8 => "int8",
+                };
+                write!(f, "{format} ({})", product.name)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choice {
+    pub first: Backend,
+    /// A more exact back end, for answers that lead the next by fewer logits than this.
+    pub second: Option<(Backend, f32)>,
+}
+
+impl Choice {
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(unused_variables, reason = "libtorch runs every shape")
+    )]
+    pub fn new(config: &Config, device: tch::Device, precision: Precision) -> Result<Self> {
+        #[cfg(target_arch = "x86_64")]
+        if device == tch::Device::Cpu
+            && Fused::fits(config)
+            && let Some(choice) = Self::fused(precision, &Product::available().collect::<Vec<_>>())
+        {
+            return Ok(choice);
+        }
+        // Whether libtorch's bf16 beats its fp32 on a given processor cannot be told in advance.
+        let precision = match (precision, device) {
+            (Precision::Auto, tch::Device::Cpu) => Precision::Fp32,
+            _ => precision,
+        };
+        let torch = Torch::for_inference(device, precision.torch_kind(device)?);
+        Ok(Self {
+            first: Backend::Torch(torch),
+            second: None,
+        })
+    }
+
+    /// The best use of `products`, unless none has this precision.
+    #[cfg(target_arch = "x86_64")]
+    fn fused(precision: Precision, products: &[Product]) -> Option<Self> {
+        // Intel's bf16 dot product is no faster than its fp32 one; AMD's is twice as fast.
+        let is_amd = std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Auth");
+        let fastest = |format| {
+            products
+                .iter()
+                .copied()
+                .find(|product| product.format == format)
+        };
+        let backend = |product: Product| {
+            let attention = match product.format {
+                Format::Bf16 => Some(product),
+                Format::Int8 => {
+                    fastest(Format::Bf16).filter(|bf16| is_amd && bf16.isa == product.isa)
+                }
+                Format::F32 | Format::Int16 => None,
+            };
+            let attention = attention.unwrap_or(product.in_f32());
+            Backend::Fused(Fused { product, attention })
+        };
+        let product = fastest(match precision {
+            Precision::Fp32 => Format::F32,
+            Precision::Bf16 => Format::Bf16,
+            Precision::Int8 | Precision::Auto => Format::Int8,
+        })?;
+        // About one and a half times the usual error that int8 makes in a lead.
+        let safe_lead = if product.weight_limit < 127.0 {
+            0.15
+        } else {
+            0.1
+        };
+        let second = fastest(Format::Int16).filter(|_| precision == Precision::Auto);
+        Some(Self {
+            first: backend(product),
+            second: second.map(|product| (backend(product), safe_lead)),
+        })
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.second {
+            Some((second, _)) => write!(f, "{}, and {second} for close calls", self.first),
+            None => self.first.fmt(f),
+        }
+    }
+}
