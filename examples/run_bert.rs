@@ -28,9 +28,9 @@ struct Args {
     /// Texts to hand to the model at a time; 1 measures latency
     #[arg(long, value_name = "N", default_value = "8192")]
     batch: std::num::NonZeroUsize,
-    /// Run the texts once before the run that is timed
-    #[arg(long)]
-    warm_up: bool,
+    /// Texts to run once before the run that is timed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    warm_up: usize,
     /// Drop the end of a text that exceeds the model's window
     #[arg(long)]
     cut: bool,
@@ -74,14 +74,8 @@ fn run_bert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         bert = bert.cutting_long_text();
     }
     eprintln!("running in {}", bert.backend());
-    if args.warm_up {
-        run_task(
-            &bert,
-            args.task,
-            &rows[..rows.len().min(ROWS_AT_ONCE)],
-            args.top,
-        )?;
-    }
+    let warm_up = &rows[..rows.len().min(args.warm_up)];
+    run_task(&bert, args.task, warm_up, args.top)?;
     stopwatch.lap("load", 1);
     for rows in rows.chunks(ROWS_AT_ONCE) {
         let mut results = Vec::new();
@@ -132,10 +126,15 @@ fn run_task(bert: &Bert, task: Task, rows: &[Row], top: usize) -> cli::Result<Ve
             .map(|probability| json!({"probability": probability}))
             .collect(),
         Task::Answer => {
-            let found = bert.find_answers(&pairs, top)?.into_iter().zip(rows).map(|(spans, row)| {
+            let found = bert.find_answers(&pairs, top)?.into_iter().zip(rows);
+            let found = found.map(|(spans, row)| {
                 let spans = spans.into_iter().map(|span| {
-                    let text = &row.second[span.range.clone()];
-                    json!({"text": text, "bytes": span.range, "probability": span.probability, "logit": span.logit})
+                    json!({
+                        "text": row.second[span.range.clone()],
+                        "bytes": span.range,
+                        "probability": span.probability,
+                        "logit": span.logit,
+                    })
                 });
                 json!({"answers": spans.collect::<Vec<_>>()})
             });

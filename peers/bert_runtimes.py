@@ -98,6 +98,9 @@ def exported(task: str) -> Path:
             module, example, onnx, input_names=names, dynamic_axes=dynamic, dynamo=False
         )
         converted = openvino.convert_model(module, example_input=example)
+    if task == "embed":
+        # Without sentence-transformers' settings, which stop at 256 pieces.
+        module.model.save_pretrained(draft)
     openvino.save_model(converted, draft / "openvino.xml", compress_to_fp16=False)
     quantize_dynamic(onnx, draft / "int8.onnx")
     return draft.rename(folder)
@@ -165,11 +168,13 @@ class Timing:
     rate: float
 
 
-def ours(task: str, threads: int, texts: list[str], *options: object) -> harness.Run:
+def ours(
+    task: str, threads: int, texts: list[str], *options: object, model: Path | None = None
+) -> harness.Run:
     """One run of our example."""
     with tempfile.TemporaryDirectory() as folder:
         file = harness.write_rows(Path(folder) / "texts.jsonl", [{"text": text} for text in texts])
-        arguments = [task, file, "--model", MODELS[task], "--device", "cpu", *options]
+        arguments = [task, file, "--model", model or MODELS[task], "--device", "cpu", *options]
         return harness.example("run_bert", threads, *arguments)
 
 
@@ -186,8 +191,9 @@ def race(
     peers: dict[str, Runtime],
     *,
     singly: bool = False,
-    warm: bool = False,
+    warm_up: int = 4 * BATCH,
     rounds: int = 1,
+    model: Path | None = None,
 ) -> dict[str, Timing]:
     """Time our precisions and the peers in turns, so that a busy machine slows them alike."""
     timings = {name: Timing([], 0.0) for name in [*precisions, *peers]}
@@ -195,13 +201,13 @@ def race(
     for _ in range(rounds):
         for name, timing in timings.items():
             if name in peers:
-                peers[name](batches[0] if warm else texts[:BATCH])
+                peers[name](batches[0][:warm_up])
                 start = time.perf_counter()
                 timing.results = [result for batch in batches for result in peers[name](batch)]
                 rate = len(texts) / (time.perf_counter() - start)
             else:
-                options = ["--precision", name, "--batch", len(batches[0]), *["--warm-up"] * warm]
-                run = ours(task, threads, texts, *options)
+                options = ["--precision", name, "--batch", len(batches[0]), "--warm-up", warm_up]
+                run = ours(task, threads, texts, *options, model=model)
                 timing.results, rate = our_results(run), run.rate("run")
             timing.rate = max(timing.rate, rate)
     return timings
@@ -213,12 +219,22 @@ def compare_lengths(
     peers: dict[str, Runtime],
     lengths: list[int],
     pieces: int,
+    model: Path | None = None,
 ) -> None:
     """Report batches of `pieces` pieces and single texts at each length, beside the best peer."""
     for length in lengths:
         for singly in (False, True):
             texts = of_length(settings, task, length, min(pieces // length, 32 if singly else 999))
-            timings = race(task, settings.threads, texts, ["auto"], peers, singly=singly, warm=True)
+            timings = race(
+                task,
+                settings.threads,
+                texts,
+                ["auto"],
+                peers,
+                singly=singly,
+                warm_up=len(texts),
+                model=model,
+            )
             best = max(peers, key=lambda name: timings[name].rate)
             rates = timings["auto"].rate, timings[best].rate
             if singly:

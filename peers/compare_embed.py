@@ -31,7 +31,7 @@ def main() -> None:
         )
         harness.report("embed", "texts/s", ours.rate, name, timings[name].rate, quality=quality)
     del peers["sentence-transformers"]
-    bert.compare_lengths(settings, "embed", peers, [8, 32, 128, 256], pieces=8192)
+    bert.compare_lengths(settings, "embed", peers, [8, 32, 128, 512], 8192, bert.exported("embed"))
     bert.compare_start("embed", threads, list(peers))
 
 

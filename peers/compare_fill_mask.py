@@ -38,7 +38,7 @@ def main() -> None:
     exact = bert.our_results(bert.ours("fill", threads, texts, "--precision", "fp32"))
 
     peers = {name: bert.runtime(name, "fill", threads) for name in PEERS}
-    trial = bert.race("fill", threads, texts[:128], [], peers)
+    trial = bert.race("fill", threads, texts[:128], [], peers, warm_up=8)
     kept = {name: share_equal(timing.results, exact[:128]) for name, timing in trial.items()}
     for name, timing in trial.items():
         print(f"{name}: {timing.rate:.0f} texts/s, {kept[name]:.1%} kept", file=sys.stderr)
@@ -46,8 +46,7 @@ def main() -> None:
     counted = [name for name in peers if kept[name] >= LEAST_AGREEMENT - 0.02]
     best = max(counted, key=lambda name: trial[name].rate)
 
-    fastest = {best: peers[best]}
-    timings = bert.race("fill", threads, texts, ["auto", "int8"], fastest)
+    timings = bert.race("fill", threads, texts, ["auto", "int8"], {best: peers[best]}, rounds=2)
     for precision in ("auto", "int8"):
         answers = timings[precision].results
         quality = (
@@ -57,8 +56,9 @@ def main() -> None:
         )
         rates = timings[precision].rate, timings[best].rate
         harness.report(f"fill, {precision}", "texts/s", rates[0], best, rates[1], quality=quality)
-    bert.compare_lengths(settings, "fill", fastest, [8, 32, 128, 512], pieces=2048)
-    bert.compare_start("fill", threads, [name for name in counted if "transformers" not in name])
+    compiled = {name: peers[name] for name in counted if "transformers" not in name}
+    bert.compare_lengths(settings, "fill", compiled, [8, 32, 128, 512], pieces=2048)
+    bert.compare_start("fill", threads, list(compiled))
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ impl Choice {
         #[cfg(target_arch = "x86_64")]
         if device == tch::Device::Cpu
             && Fused::fits(config)
-            && let Some(choice) = Self::fused(precision, &Product::available().collect::<Vec<_>>())
+            && let Some(choice) = Self::fused(config, precision)
         {
             return Ok(choice);
         }
@@ -90,17 +90,12 @@ impl Choice {
         })
     }
 
-    /// The best use of `products`, unless none has this precision.
+    /// The best use of this processor's products, unless none has this precision.
     #[cfg(target_arch = "x86_64")]
-    fn fused(precision: Precision, products: &[Product]) -> Option<Self> {
+    fn fused(config: &Config, precision: Precision) -> Option<Self> {
         // Intel's bf16 dot product is no faster than its fp32 one; AMD's is twice as fast.
         let is_amd = std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Auth");
-        let fastest = |format| {
-            products
-                .iter()
-                .copied()
-                .find(|product| product.format == format)
-        };
+        let fastest = |format| Product::available().find(|product| product.format == format);
         let backend = |product: Product| {
             let attention = match product.format {
                 Format::Bf16 => Some(product),
@@ -117,12 +112,14 @@ impl Choice {
             Precision::Bf16 => Format::Bf16,
             Precision::Int8 | Precision::Auto => Format::Int8,
         })?;
-        // About one and a half times the usual error that int8 makes in a lead.
-        let safe_lead = if product.weight_limit < 127.0 {
-            0.15
-        } else {
-            0.1
-        };
+        // A little above int8's usual error in a lead, which grows with depth and with 7-bit weights.
+        let depth = (config.layers as f32 / 12.0).max(1.0).sqrt();
+        let safe_lead = depth
+            * if product.weight_limit < 127.0 {
+                0.12
+            } else {
+                0.07
+            };
         let second = fastest(Format::Int16).filter(|_| precision == Precision::Auto);
         Some(Self {
             first: backend(product),

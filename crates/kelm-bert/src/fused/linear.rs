@@ -73,6 +73,7 @@ impl Packed {
                         &smoothing.factors,
                         Some(&smoothing.shifts),
                         &mut rotated,
+                        input.row((index + 1).min(input.rows - 1)),
                     );
                     to_bytes(s, &rotated, 127.0 / greatest, UNSIGNED_ZEROS, row);
                     row[last].0[0] = greatest / 127.0;

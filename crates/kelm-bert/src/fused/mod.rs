@@ -37,7 +37,8 @@ use crate::network::{
 const CALIBRATION: &str = include_str!("calibration.txt");
 
 /// Enough rows to hide the reading of the weights, and few enough to stay in the cache.
-const BATCH_ROWS: usize = 192;
+const LEAST_BATCH_ROWS: usize = 192;
+const MOST_BATCH_ROWS: usize = 384;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fused {
@@ -265,7 +266,9 @@ impl Kernels for Fused {
 /// Each thread takes whole batches through the model, and helps the others once none is left.
 impl Engine for Network<Fused> {
     fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
-        let batches = batches(requests, BATCH_ROWS);
+        let rows: usize = requests.iter().map(|request| request.len()).sum();
+        let each = rows.div_ceil(rayon::current_num_threads());
+        let batches = batches(requests, each.clamp(LEAST_BATCH_ROWS, MOST_BATCH_ROWS));
         // From inside the pool, sharing an operation does not put this thread to sleep.
         let replies: Result<Vec<_>> = rayon::scope(|_| {
             batches

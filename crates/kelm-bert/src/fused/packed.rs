@@ -160,7 +160,7 @@ impl Packer<'_> {
                     }
                     continue;
                 };
-                let greatest = rotate(s, &row, &smoothing.inverses, None, &mut rotated);
+                let greatest = rotate(s, &row, &smoothing.inverses, None, &mut rotated, &[]);
                 to_bytes(
                     s,
                     &rotated,

@@ -6,7 +6,7 @@
 //! unchanged and both sides are close to Gaussian when they are rounded.
 
 use super::functions::dot;
-use super::memory::{LANES, Line, Matrix, floats, floats_mut};
+use super::memory::{LANES, Line, Matrix, floats, floats_mut, prefetch};
 use super::simd::Simd;
 
 /// Lines that one rotation mixes.
@@ -37,6 +37,7 @@ pub fn to_bf16<S: Simd>(s: S, row: &[Line], words: &mut [Line]) {
 }
 
 /// Writes the rotation of `row * factors + shifts` to `rotated`, and returns its greatest magnitude.
+/// Meanwhile it brings `upcoming`, the next row, into the cache.
 #[inline(always)]
 pub fn rotate<S: Simd>(
     s: S,
@@ -44,6 +45,7 @@ pub fn rotate<S: Simd>(
     factors: &[Line],
     shifts: Option<&[Line]>,
     rotated: &mut [Line],
+    upcoming: &[Line],
 ) -> f32 {
     let mut greatest = [s.splat(f32::MIN_POSITIVE * 1e6); 2];
     let blocks = row
@@ -55,6 +57,9 @@ pub fn rotate<S: Simd>(
         .zip(rotated.as_chunks_mut::<BLOCK_LINES>().0)
         .enumerate()
     {
+        if let Some(lines) = upcoming.as_chunks::<BLOCK_LINES>().0.get(block) {
+            prefetch(lines);
+        }
         let shifts = shifts.map(|shifts| &shifts.as_chunks::<BLOCK_LINES>().0[block]);
         let mut lines = [s.splat(0.0); BLOCK_LINES];
         for (index, line) in lines.iter_mut().enumerate() {
