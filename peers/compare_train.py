@@ -14,7 +14,7 @@ from typing import Any
 
 import harness
 
-WARM_UP, STEPS, BATCH = 2, 8, 16
+WARM_UP, STEPS, BATCH = 2, 10, 16
 
 
 def trainer_steps(

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tokenizers::NormalizedString;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::head_task::{held_out, length_limit};
@@ -43,7 +44,7 @@ impl Default for Classification {
 impl HeadTask {
     /// Teaches a model to label texts or pairs of texts, and gives it the head for that.
     ///
-    /// Labels that differ only in letter case or outer spaces are one, as are `1` and `1.0`.
+    /// Labels that differ only in letter case, Unicode form or outer spaces are one, as are `1` and `1.0`.
     pub fn classification(
         model: &mut Trainable,
         rows: &[Labelled],
@@ -109,7 +110,8 @@ impl HeadTask {
 
 /// The form in which labels are compared.
 fn plain(label: &str) -> String {
-    let label = label.trim().to_lowercase();
+    let mut label = NormalizedString::from(label);
+    let label = label.nfkc().get().trim().to_lowercase();
     match label.split_once(['.', ',']) {
         Some((whole, "0" | "00")) if whole.parse::<i64>().is_ok() => whole.to_owned(),
         _ => label,

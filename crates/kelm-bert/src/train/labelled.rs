@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::table::{self, Row};
@@ -97,8 +98,8 @@ impl Labelled {
         }
     }
 
-    /// Reads CSV, TSV or JSON Lines, plain or compressed. A table without a header has two or three
-    /// columns, and its labels in the first or the last. A row without a text or a label is an error.
+    /// Reads CSV, TSV, JSON Lines or a JSON array, plain or compressed. A table without a header has
+    /// two or three columns, and its labels in the first or the last. A missing value is an error.
     pub fn read(path: impl AsRef<Path>, columns: &Columns) -> Result<Vec<Self>> {
         let path: Arc<Path> = path.as_ref().into();
         let fault = |line, reason: String| Error::Examples {
@@ -110,7 +111,7 @@ impl Labelled {
         let (header, rows) = if text.trim_start().starts_with('{')
             || ["jsonl", "ndjson", "json"].contains(&&*kelm_io::extension(&path))
         {
-            json_rows(&path, columns)?
+            json_rows(&path, &text, columns)?
         } else {
             let rows = table::rows(&text, |row| columns.recognises(row));
             let rows = rows.map_err(|line| fault(line, "a cell opens with a quote and does not end with one; quote the whole cell and double the quotes inside".into()))?;
@@ -137,24 +138,21 @@ impl Labelled {
                 );
                 return Err(fault(row.line, reason));
             }
-            let cell = |column: usize| {
-                row.cells
-                    .get(column)
-                    .filter(|cell| !cell.is_empty())
-                    .cloned()
+            let missing = |what: &str| {
+                let reason = format!("the {what} is missing; fill it in or remove the row");
+                fault(row.line, reason)
             };
-            let needed = |column, what| {
-                cell(column).ok_or_else(|| {
-                    fault(
-                        row.line,
-                        format!("the {what} is missing; fill it in or remove the row"),
-                    )
-                })
+            let cell = |column: usize, what| match row.cells.get(column) {
+                Some(cell) if !cell.is_empty() => Ok(cell.clone()),
+                _ => Err(missing(what)),
             };
             Ok(Self {
-                text: needed(text, "text")?,
-                second: second.and_then(cell),
-                label: needed(label, "label")?,
+                text: cell(text, "text")?,
+                second: second.map(|at| cell(at, "second text")).transpose()?,
+                label: match cell(label, "label")? {
+                    label if is_no_value(&label) => Err(missing(&format!("label ({label})")))?,
+                    label => label,
+                },
                 origin: Some((path.clone(), row.line)),
             })
         };
@@ -179,6 +177,14 @@ impl Labelled {
             ),
         }
     }
+}
+
+/// What pandas and spreadsheets write where they have no value. `NA` and `none` can be real labels.
+fn is_no_value(label: &str) -> bool {
+    matches!(label, "nan" | "NaN" | "#N/A")
+        || label.starts_with('#')
+            && label.ends_with(['!', '?'])
+            && !label.contains(char::is_lowercase)
 }
 
 fn plain(name: &str) -> String {
@@ -319,8 +325,36 @@ fn guess(rows: &[Row], columns: &Columns) -> Result<Layout, String> {
     .ok_or_else(|| "cannot tell the text and the label; add a header row that names them text and label (and text2 for pairs)".to_owned())
 }
 
-/// JSON Lines as a table, with a column for each field that any row has.
-fn json_rows(path: &Path, columns: &Columns) -> Result<(Option<Row>, Vec<Row>)> {
+/// The objects of JSON Lines or of one JSON array, each with its line.
+fn json_objects(path: &Path, text: &str) -> Result<Vec<(usize, Map<String, Value>)>> {
+    if !text.trim_start().starts_with('[') {
+        return Ok(kelm_io::json_lines(path)?.collect::<Result<_, _>>()?);
+    }
+    let fault = |line, reason| Error::Examples {
+        path: path.to_owned(),
+        line,
+        reason,
+    };
+    let items: Vec<&RawValue> = serde_json::from_str(text)
+        .map_err(|cause| fault(cause.line(), format!("this is not JSON ({cause})")))?;
+    let (mut line, mut counted) = (1, 0);
+    let object = |item: &RawValue| {
+        let start = item.get().as_ptr().addr() - text.as_ptr().addr();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        let fields = serde_json::from_str(item.get()).map_err(|_| {
+            fault(
+                line,
+                "an item is not an object with a text and a label".into(),
+            )
+        })?;
+        Ok((line, fields))
+    };
+    items.into_iter().map(object).collect()
+}
+
+/// JSON objects as a table, with a column for each field that any of them has.
+fn json_rows(path: &Path, text: &str, columns: &Columns) -> Result<(Option<Row>, Vec<Row>)> {
     const MOST_FIELDS: usize = 256;
     let (mut header, mut rows) = (
         Row {
@@ -330,8 +364,7 @@ fn json_rows(path: &Path, columns: &Columns) -> Result<(Option<Row>, Vec<Row>)> 
         Vec::new(),
     );
     let mut unfit = Vec::new();
-    for row in kelm_io::json_lines::<Map<String, Value>>(path)? {
-        let (line, fields) = row?;
+    for (line, fields) in json_objects(path, text)? {
         let mut cells = vec![String::new(); header.cells.len()];
         for (name, value) in fields {
             let column = header

@@ -25,6 +25,7 @@ mod curves;
 mod folder;
 mod frozen;
 mod head_task;
+mod heap;
 mod history;
 mod kernels;
 mod labelled;

@@ -43,8 +43,8 @@ impl<T: Task> Trainer<T> {
                 folder.save_state(&self.history, &self.optimizer.state()?)?;
             }
             outcome?;
-            folder.finish(&self.history)?;
         }
+        folder.finish(&self.history)?;
         self.model.reload(folder.path)?;
         self.optimizer.refresh()?;
         Ok(self.history.clone())

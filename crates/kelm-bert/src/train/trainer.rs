@@ -7,6 +7,7 @@ use tch::{Kind, Tensor};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::frozen::Frozen;
+use super::heap::KeptHeap;
 use super::memory::{Needs, default_pass_pieces};
 use super::optimizer::{Optimizer, Selection};
 use super::plan::{Plan, divide, pack};
@@ -19,6 +20,9 @@ use crate::network::Encoder;
 use crate::{Error, Result};
 
 /// Trains a model on a task: in one [`run`](Self::run), or [`step`](Self::step) by step.
+///
+/// On a processor under glibc, the process reuses the memory that it frees, and returns it to the
+/// system only every few passes, for as long as a trainer lives.
 pub struct Trainer<T> {
     pub(super) model: Trainable,
     pub(super) task: T,
@@ -30,6 +34,8 @@ pub struct Trainer<T> {
     pub(super) fingerprint: String,
     frozen: Frozen,
     pass_pieces: usize,
+    /// Last, so that it hands back what the other fields free.
+    heap: Option<KeptHeap>,
 }
 
 impl<T: Task> Trainer<T> {
@@ -93,6 +99,7 @@ impl<T: Task> Trainer<T> {
                 ..History::default()
             },
             fingerprint: format!("{:032x}", hasher.digest128()),
+            heap: (!model.device.is_cuda()).then(KeptHeap::new),
             model,
             task,
             settings,
@@ -159,6 +166,7 @@ impl<T: Task> Trainer<T> {
             }
             self.optimizer.add_gradient(&total, index, passes.len())?;
             tally.add(&losses)?;
+            self.heap.iter_mut().for_each(KeptHeap::end_pass);
         }
         let (scores, gradient_norm) = (tally.scores(), self.optimizer.gradient_norm()?);
         require_finite("loss", scores.loss(), done + 1)?;
@@ -194,6 +202,7 @@ impl<T: Task> Trainer<T> {
             let pass = pass?;
             tally.count_targets(&pass);
             tally.add(&self.losses(&pass, None)?)?;
+            self.heap.iter_mut().for_each(KeptHeap::end_pass);
             progress.report("validating", done, Some(total))?;
         }
         let scores = tally.scores();

@@ -73,7 +73,10 @@ fn bad_examples_and_settings_are_refused_with_their_cause() -> Result<()> {
     );
     assert_refused(
         classify(
-            &[Labelled::new("w1", "Odd"), Labelled::new("w2", " odd")],
+            &[
+                Labelled::new("w1", "Café"),
+                Labelled::new("w2", " cafe\u{301}"),
+            ],
             None,
             None,
         ),
@@ -198,6 +201,10 @@ fn labelled_files_read_alike_however_they_were_saved() -> Result<()> {
             "a.tsv",
             "sentence\tstars\rFar, cold\t1\r\"Big\" one\t0\rHot\t1",
         ),
+        (
+            "a.json",
+            r#"[{"text": "Far, cold", "label": 1}, {"text": "\"Big\" one", "label": 0}, {"text": "Hot", "label": 1}]"#,
+        ),
         ("a.txt", "1\tFar, cold\n0\t\"Big\" one\n1\tHot\n"),
         (
             "a.jsonl",
@@ -245,6 +252,21 @@ fn labelled_files_read_alike_however_they_were_saved() -> Result<()> {
             "is a list",
         ),
         ("a.csv", "text,label\n", "no examples"),
+        (
+            "a.csv",
+            "text,label\nHot,#DIV/0!\n",
+            "line 2: the label (#DIV/0!)",
+        ),
+        (
+            "a.csv",
+            "text,text2,label\na,b,1\nTotal,,1\n",
+            "line 3: the second text",
+        ),
+        (
+            "a.json",
+            "[\n{\"text\": \"Hot\", \"label\": 1},\n7]",
+            "line 3: an item",
+        ),
     ] {
         assert_refused(read(name, content), words);
     }
