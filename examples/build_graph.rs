@@ -70,8 +70,13 @@ fn build_graph(args: Args, out: &mut cli::Out) -> cli::Result<()> {
             .remove(id)
             .with_context(|| format!("the graph has no document {id:?}"))?;
     }
+    let mut faults = Vec::new();
     if !args.inputs.is_empty() {
-        let corpus = Corpus::read(&args.inputs)?;
+        let corpus;
+        (corpus, faults) = Corpus::salvage(&args.inputs);
+        if corpus.documents.is_empty() && !faults.is_empty() {
+            return Err(faults.remove(0).into());
+        }
         corpus
             .skipped_notes()
             .iter()
@@ -99,7 +104,12 @@ fn build_graph(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     watch.lap("link", graph.fact_count());
     args.out.iter().try_for_each(|path| graph.save(path))?;
     watch.lap("save", graph.fact_count());
-    summarise(&graph, args.shared.json, out)
+    summarise(&graph, args.shared.json, out)?;
+    let Some(last) = faults.pop() else {
+        return Ok(());
+    };
+    faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+    anyhow::bail!("{last} (the graph of all that could be read was written)")
 }
 
 fn summarise(graph: &KnowledgeGraph, json: bool, out: &mut cli::Out) -> cli::Result<()> {
@@ -113,37 +123,19 @@ fn summarise(graph: &KnowledgeGraph, json: bool, out: &mut cli::Out) -> cli::Res
             .collect();
         return Ok(cli::json_line(out, &row)?);
     }
-    writeln!(
-        out,
-        "documents: {}, sentences: {}, entities: {}, facts: {}",
-        size.documents, size.sentences, size.entities, size.facts
-    )?;
-    writeln!(
-        out,
-        "denied, hedged, conditional or reported: {}",
-        size.marked_facts
-    )?;
-    writeln!(
-        out,
-        "with a resolved pronoun or description: {}",
-        size.resolved_facts
-    )?;
     let hubs: Vec<_> = graph
         .hubs(8)
         .iter()
         .map(|hub| format!("{hub} ({})", hub.degree()))
         .collect();
-    writeln!(out, "most facts: {}", cli::one_line(&hubs.join(", ")))?;
+    writeln!(
+        out,
+        "{size}\nmost facts: {}",
+        cli::one_line(&hubs.join(", "))
+    )?;
     writeln!(out, "contradictions: {}", contradictions.len())?;
     for found in contradictions.iter().take(10) {
-        let cite =
-            |fact: Fact| cli::one_line(&format!("{fact} [{}]", fact.best_source().document().id));
-        writeln!(
-            out,
-            "  {} against: {}",
-            cite(found.asserted),
-            cite(found.denied)
-        )?;
+        writeln!(out, "  {}", cli::one_line(&found.to_string()))?;
     }
     if contradictions.len() > 10 {
         writeln!(out, "  --json lists them all")?;

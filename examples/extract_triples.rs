@@ -82,11 +82,7 @@ fn example(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         for triple in triples {
             match args.shared.json {
                 true => cli::json_line(out, &Row::new(doc, triple, spans))?,
-                false => writeln!(
-                    out,
-                    "{}",
-                    cli::one_line(&Row::new(doc, triple, spans).describe())
-                )?,
+                false => writeln!(out, "{doc} {}", cli::one_line(&triple.describe(spans)))?,
             }
         }
     }
@@ -114,18 +110,12 @@ struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn new(doc: usize, triple: &'a Triple, spans: Spans) -> Self {
-        let needed = triple
-            .qualifiers
-            .iter()
-            .filter(|qualifier| qualifier.essential && spans == Spans::Compact);
         Self {
             doc,
             subject: &triple.subject.phrase(spans).text,
             relation: &triple.relation.surface.text,
             object: triple.object_text(spans),
-            qualifiers: needed
-                .map(|qualifier| qualifier.phrase.text.as_str())
-                .collect(),
+            qualifiers: triple.needed_qualifiers(spans).collect(),
             normalised: &triple.relation.normalised,
             negated: triple.modality.negated,
             hedged: triple.modality.hedged,
@@ -140,38 +130,5 @@ impl<'a> Row<'a> {
             construction: triple.construction,
             sentence: &triple.sentence,
         }
-    }
-
-    fn describe(&self) -> String {
-        let Self {
-            doc,
-            confidence,
-            subject,
-            relation,
-            object,
-            ..
-        } = self;
-        let mut line = format!("{doc} {confidence:.2} {subject} | {relation} | {object}");
-        line.extend(
-            self.qualifiers
-                .iter()
-                .map(|qualifier| format!(" [{qualifier}]")),
-        );
-        let reported = self
-            .source
-            .map_or("reported".into(), |source| format!("reported by {source}"));
-        let marks = [
-            (self.negated, "negated"),
-            (self.hedged, "hedged"),
-            (self.conditional, "conditional"),
-            (self.reported, &reported),
-        ];
-        line.extend(
-            marks
-                .iter()
-                .filter(|(is_set, _)| *is_set)
-                .map(|(_, mark)| format!(" ({mark})")),
-        );
-        line
     }
 }

@@ -112,7 +112,7 @@ def main() -> None:
         rdf.serialize(folder / "rdflib.nt", format="nt", encoding="utf-8")
         for file in ("networkx.json", "rdflib.nt"):
             again = build("--import", folder / file)
-            check((again["entities"], again["facts"]) == counts, f"{file} imports whole")
+            check((again["entities"], again["sentences"]) == counts, f"{file} imports whole")
 
 
 if __name__ == "__main__":

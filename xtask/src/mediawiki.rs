@@ -31,9 +31,11 @@ pub fn start() -> Result<Service> {
     let folder = cache_dir().join("mediawiki");
     let program = folder.join("program");
     if !(has_php() && program.exists()) && find_program(&["apt-get"]).is_none() {
-        return Err("the MediaWiki tests need Debian's packages, and this machine has no apt-get; \
+        return Err(
+            "the MediaWiki tests need Debian's packages, and this machine has no apt-get; \
             run them on Debian 12, or leave out --services"
-            .into());
+                .into(),
+        );
     }
     if !has_php() {
         install_packages("the MediaWiki tests", &PHP_PACKAGES)?;

@@ -240,8 +240,9 @@ impl Wording {
     /// Puts into the lead each mark of `modality` that the other words do not show.
     pub(crate) fn show(&mut self, modality: Modality, speaker: Option<&str>) {
         const NEGATIONS: &str = "not no never neither nor none cannot n't nothing without";
-        const HEDGES: &str = "may might could can would should must probably possibly perhaps likely apparently \
-            presumably thought believed seem seems seemed appear appears appeared estimated expected suspected rarely seldom";
+        const HEDGES: &str = "may might could can would should must probably possibly perhaps likely unlikely apparently \
+            presumably thought believed considered seem seems seemed appear appears appeared estimated expected suspected rarely seldom \
+            barely hardly scarcely";
         const CONDITIONS: &str = "if unless provided assuming when whenever once";
         let all = format!(
             "{} {} {} {}",
@@ -288,7 +289,7 @@ pub struct Statement {
     pub sentence: u32,
     /// Index into the record's terms.
     pub subject: u32,
-    /// The relation without tense and marks: "name after".
+    /// The relation without tense and marks: "be named after".
     pub relation: String,
     /// Index into the record's terms.
     pub object: u32,

@@ -28,6 +28,16 @@ fn graph_of(texts: &[(&str, &str)]) -> KnowledgeGraph {
         .unwrap()
 }
 
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
 fn samples() -> Vec<Document> {
     Corpus::read([concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/corpus")])
         .unwrap()

@@ -154,7 +154,7 @@ fn only_a_plain_denial_of_the_same_claim_is_a_contradiction() {
 }
 
 #[test]
-fn a_graph_and_its_builder_can_be_shared_between_threads() {
+fn a_graph_can_be_shared_between_threads() {
     let graph = chain();
     let found = std::thread::scope(|scope| scope.spawn(|| graph.find("io").is_some()).join());
     assert!(found.unwrap());

@@ -3,7 +3,13 @@
 use kelm_corpus::Link;
 use kg_build::{Document, DocumentRecord, Error, KnowledgeGraph, Progress, Reference};
 
+use proptest::prelude::*;
+use proptest::sample::select;
+
 use crate::{BUILDER, assert_has, graph_of, samples, triples};
+
+/// Words and signs that the rules for names, acronyms and pronouns look at.
+const PIECES: &str = "It|its|he|The|the|of|and|Ceres|47|Ursa|b|B.|(|)|JPL|Jet Propulsion Laboratory|'s|-|is|orbits|has no|planet|moons|,|.|\n\n|Éris|e\u{301}|\u{301}|van|\"";
 
 #[track_caller]
 fn assert_one(graph: &KnowledgeGraph, names: &[&str], documents: usize) {
@@ -69,6 +75,72 @@ fn a_surname_means_the_one_person_who_has_it() {
     assert_has(&graph, "Asaph Hall | discover | Phobos");
     assert_has(&graph, "Herschel | build | telescope");
     assert_one(&graph, &["Asaph Hall", "Hall"], 1);
+}
+
+#[test]
+fn a_biography_calls_its_subject_by_the_surname() {
+    let relatives = "Pierre Eve Jacques Paul Anna John Mary Peter Helen Louis".split(' ');
+    let relatives: String = relatives
+        .map(|name| format!("She met {name} Curie. "))
+        .collect();
+    let text = format!("Marie Curie was a physicist. {relatives}Curie discovered polonium.");
+    assert_has(
+        &graph_of(&[("Marie Curie", &text)]),
+        "Marie Curie | discover | polonium",
+    );
+}
+
+#[test]
+fn a_thing_named_after_a_person_is_not_that_person() {
+    let text = "The Hubble Space Telescope is named after Edwin Hubble. Hubble orbits the Earth.";
+    let found = triples(&graph_of(&[("Hubble Space Telescope", text)]));
+    assert!(
+        found.contains(&"Hubble | orbit | Earth".into()),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_company_goes_by_its_first_word_and_an_agency_is_no_company() {
+    let text = "Northwind Robotics builds robots. Northwind acquired Kestrel Vision, a maker of cameras, for $38 million.\n\n\
+                The deal was approved by the Federal Trade Commission (FTC). The company employs engineers.";
+    let graph = graph_of(&[("-", text)]);
+    assert_has(&graph, "Northwind Robotics | acquire | Kestrel Vision");
+    assert_eq!(graph.facts_of(graph.find("FTC").unwrap().id()).len(), 1);
+}
+
+#[test]
+fn a_passive_keeps_its_voice() {
+    let graph = graph_of(&[(
+        "-",
+        "Hewish was awarded a prize. The academy awarded a prize.",
+    )]);
+    assert_eq!(
+        triples(&graph),
+        ["Hewish | be awarded | prize", "academy | award | prize"]
+    );
+}
+
+#[test]
+fn a_statement_that_would_lose_a_limit_is_left_out() {
+    for (text, lost) in [
+        (
+            "Crows live on all continents (except Antarctica).",
+            "continent",
+        ),
+        ("It is unlikely that Mars has oceans.", "ocean"),
+        ("Astronomers do not believe that Mars has oceans.", "ocean"),
+        (
+            "In large telescopes the disc is blue, and Oberon is visible.",
+            "Oberon |",
+        ),
+    ] {
+        let graph = graph_of(&[("-", text)]);
+        assert!(
+            !triples(&graph).iter().any(|fact| fact.contains(lost)),
+            "{text}"
+        );
+    }
 }
 
 #[test]
@@ -231,6 +303,37 @@ fn a_statement_that_leans_on_its_context_is_kept_only_on_request() {
 }
 
 #[test]
+fn plain_statements_are_kept_deep_in_a_long_document() {
+    let filler = "Vesta orbits the Sun.\n\n".repeat(120);
+    let text = filler
+        + "Smoking causes cancer. Ceres does not have a moon. The committee rejected the plan.";
+    let found = triples(&graph_of(&[("-", &text)]));
+    assert_eq!(
+        found,
+        [
+            "Ceres | have | moon (negated)",
+            "Vesta | orbit | Sun",
+            "smoking | cause | cancer"
+        ]
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn any_text_gives_a_record_that_a_graph_takes(
+        title in "\\PC{0,12}",
+        words in prop::collection::vec(prop_oneof![3 => select(PIECES.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => ".{0,5}"], 0..50),
+    ) {
+        let text = words.join(" ") + " " + &title;
+        let record = BUILDER.analyse(&Document::new("1", &text).with_title(title)).unwrap();
+        let graph = KnowledgeGraph::from_records([record]).unwrap();
+        prop_assert!(graph.mentions_in(&text).iter().all(|found| text.get(found.range.clone()).is_some()));
+    }
+}
+
+#[test]
 fn a_sentence_with_a_gap_gives_no_fact() {
     let mut document = Document::new("1", "Ceres holds water. Vesta has a diameter.");
     document.gaps.push(19..40);
@@ -275,6 +378,28 @@ fn wrapped_lines_and_crlf_change_nothing() {
         };
         assert_eq!(spans(&clean), spans(&wrapped));
     }
+}
+
+#[test]
+fn separate_accents_change_nothing() {
+    let text = "Ire\u{300}ne Joliot-Curie visited Bogota\u{301}. Hall found Phobos.";
+    let graph = graph_of(&[("-", text)]);
+    assert_has(&graph, "Irène Joliot-Curie | visit | Bogotá");
+    let record = graph.document("-").unwrap();
+    let mentions: Vec<_> = record
+        .mentions
+        .iter()
+        .map(|mention| &text[mention.range.clone()])
+        .collect();
+    assert_eq!(
+        mentions,
+        [
+            "Ire\u{300}ne Joliot-Curie",
+            "Bogota\u{301}",
+            "Hall",
+            "Phobos"
+        ]
+    );
 }
 
 #[test]

@@ -8,7 +8,6 @@ use kg_build::{
 };
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::test_runner::RngSeed;
 
 use crate::{BUILDER, assert_has, graph_of, samples, written};
 
@@ -124,7 +123,7 @@ fn whole(records: &[DocumentRecord]) -> KnowledgeGraph {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn adding_then_removing_a_document_restores_the_graph(records in records()) {

@@ -187,7 +187,11 @@ impl<'t> Clause<'t> {
         let has_pronoun = opening
             .clone()
             .any(|word| noun::relative_clause(word) == Some(verb));
-        if noun::is_restrictive(verb) {
+        // After "gaps in the belt", the parser has to guess which noun is meant.
+        let link = described.head.head();
+        let is_ambiguous =
+            described.head.dep() == Dep::Pobj && link.previous().is_some_and(Word::is_common_noun);
+        if noun::is_restrictive(verb) || is_ambiguous {
             self.confidence *= 0.7;
         }
         if stance::opener(verb).is_some_and(|opener| opener.is(&["where", "when"])) {
@@ -333,9 +337,13 @@ fn referents<'t: 'c, 'c>(
         && !governor.is_denied()
         && !governor.has(Dep::Expl)
         && noun.is_common_noun()
+        && !(noun::is_singled_out(noun) && modifier.tensed().is_none())
         && let Some(main) = clause_at(governor)
     {
-        return (main.subjects.clone(), 0.9 * main.confidence);
+        // In "a bird of the family that includes eagles", the clause may describe the nearer noun.
+        let has_rival = noun.until(modifier).any(Word::is_common_noun);
+        let trust = if has_rival { 0.68 } else { 0.9 };
+        return (main.subjects.clone(), trust * main.confidence);
     }
     if noun.dep() == Dep::Appos && governor.is_name() && noun.is_common_noun() && noun.has(Dep::Det)
     {

@@ -205,7 +205,10 @@ fn is_reordered(statement: &Statement<'_>) -> bool {
     let (verb, object) = (statement.anchor.index, statement.object.head.index);
     let is_displaced =
         |word: &Word<'_>| word.index > verb && (word.index < object || object < verb);
-    let is_movable = |word: &Word<'_>| word.dep() == Dep::Agent || qualifier::is_temporal(*word);
+    let is_movable = |word: &Word<'_>| {
+        let is_place = word.is(&["in", "at"]) && lexicon::is_time(statement.object.head);
+        word.dep() == Dep::Agent || qualifier::is_temporal(*word) || is_place
+    };
     statement
         .left_over
         .iter()

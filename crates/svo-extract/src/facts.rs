@@ -175,8 +175,10 @@ impl<'t> Walk<'t> {
         let is_afterthought = word.follows_head() && word.is_set_off();
         let trust = match (word.follows_head(), is_afterthought) {
             (true, false) => 1.0,
+            (true, true) if qualifier::is_temporal(word) => 0.85,
             (true, true) => 0.6,
             (false, _) if qualifier::is_temporal(word) || lexicon::is_time(word) => 0.9,
+            (false, _) if word.dependents().any(Word::is_wh) => 1.0,
             (false, _) => 0.62,
         };
         match word.dep() {
@@ -225,7 +227,15 @@ impl<'t> Walk<'t> {
                 None,
             );
             if self.ends.len() == before {
-                self.end(path.then([], 0.7), Noun::new(verb));
+                // In "heard the work | performed", the path already holds the subject.
+                let start = verb.subject().map_or(0, |subject| subject.last().index + 1);
+                self.end(
+                    path.then([], 0.7),
+                    Noun {
+                        start,
+                        ..Noun::new(verb)
+                    },
+                );
             }
         }
     }
@@ -347,7 +357,7 @@ impl<'t> Walk<'t> {
 
             let mut path = path.then(
                 lead,
-                if is_whole && !is_split(noun) {
+                if is_whole && tail.head() == head {
                     trust
                 } else {
                     0.8 * trust

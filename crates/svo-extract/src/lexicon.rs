@@ -54,7 +54,7 @@ word_class! {
 word_class! {
     /// Words whose complements hold only together: "a mixture of A and B", "A and B collide".
     is_collective: "between" "among" "amongst" "mixture" "mix" "combination" "blend" "pair" "sum"
-    "ratio" "merger" "union" "intersection" "junction" "total" "combine" "collide" "merge" "meet"
+    "ratio" "product" "alloy" "merger" "union" "intersection" "junction" "total" "combine" "collide" "merge" "meet"
     "marry" "differ" "coincide" "interact" "share" "together" "respectively" "jointly" "similar"
     "identical" "equal" "different" "other" "apart"
 }
@@ -83,7 +83,7 @@ word_class! {
     is_hedge: "may" "might" "could" "would" "'d" "perhaps" "maybe" "possibly" "probably" "likely"
     "unlikely" "presumably" "apparently" "reportedly" "allegedly" "supposedly" "seemingly"
     "potentially" "arguably" "purportedly" "conceivably" "theoretically" "hypothetically" "rarely"
-    "seldom" "hardly" "scarcely"
+    "seldom" "barely" "hardly" "scarcely"
 }
 
 word_class! {

@@ -120,7 +120,10 @@ fn holds_together(members: &[Word<'_>]) -> bool {
     let is_plural_subject = first.dep() == Dep::Attr
         && !first.is_plural()
         && governor.subject().is_some_and(Word::is_plural);
-    is_joint || is_one_name || is_estimate || shares_noun || is_plural_subject
+    // "4 minutes and 13 seconds"
+    let is_counted = |unit: &Word<'_>| unit.is_common_noun() && lexicon::is_quantity(*unit);
+    let is_one_amount = members.iter().all(is_counted) && first.lemma() != last.lemma();
+    is_joint || is_one_amount || is_one_name || is_estimate || shares_noun || is_plural_subject
 }
 
 /// "is A or B" says neither, while "is not A or B" and "can be A or B" say both.

@@ -112,12 +112,13 @@ impl<'t> Noun<'t> {
         let mut tails: Wording<'t> = head.dependents().filter(|&child| is_tail(child)).collect();
         let is_listed = head.dep() == Dep::Conj || head.has(Dep::Conj);
         if is_listed && tails.is_empty() && !self.is_whole_list && head.is_common_noun() {
-            // "the size and shape of the orbit"
+            // "the size and shape of the orbit", but not "fever and loss of weight"
             let members = head.list_head().members();
             let last = members[members.len() - 1];
             let is_shared = |tail: &Word<'_>| {
                 let hangs_on_last = tail.head() == last;
                 let has_own_start = last.first() != last
+                    || !(members[0].has(Dep::Det) || members[0].has(Dep::Poss))
                     || (members.len() == 2 && head.until(last).any(Word::is_pause));
                 is_tail(*tail)
                     && tail.index > last.index

@@ -48,7 +48,7 @@ pub(crate) fn normalise(words: &[Word<'_>]) -> Normalised {
             }
             Tag::TO => false,
             Tag::DT => word.is(&["a", "an", "the"]),
-            _ if word.is_auxiliary() || is_implied_auxiliary => true,
+            _ if word.is_auxiliary() || is_implied_auxiliary => !has_verb,
             _ => is_hedge || (!denies && is_verb_adverb(word, next)),
         };
         if is_dropped {
@@ -62,11 +62,29 @@ pub(crate) fn normalise(words: &[Word<'_>]) -> Normalised {
         match word.lower() {
             "ca" => normalised.text.push_str("can"),
             "'s" | "’s" | "'re" | "’re" if is_first_verb => normalised.text.push_str("be"),
+            lower if is_first_verb && is_passive(word, &words[..at]) => {
+                normalised.text.push_str("be ");
+                normalised.text.push_str(lower);
+            }
             _ if is_first_verb => normalised.text.push_str(&word.lemma().to_lowercase()),
             lower => normalised.text.push_str(lower),
         }
     }
     normalised
+}
+
+/// Whether a verb is a passive participle, given the relation's words before it.
+fn is_passive(verb: Word<'_>, before: &[Word<'_>]) -> bool {
+    match before.iter().rfind(|word| word.is_verb()) {
+        _ if verb.tag() == Tag::VBG || verb.is_be() => false,
+        Some(auxiliary) => {
+            auxiliary.dep() == Dep::Auxpass || (auxiliary.is_be() && verb.tag() == Tag::VBN)
+        }
+        None => {
+            verb.has(Dep::Agent)
+                || (verb.tag() == Tag::VBN && !verb.has(Dep::Dobj) && verb.subject().is_none())
+        }
+    }
 }
 
 /// "seems to be", "is thought to be": the verb only hedges the infinitive after it.

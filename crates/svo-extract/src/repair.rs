@@ -29,14 +29,19 @@ impl Change {
     }
 }
 
-/// Each rule looks at one word. None attaches a word below itself, so the tree stays a tree.
+/// Each rule looks at one word. Its changes, taken together, leave no word below itself.
 type Rule = fn(Word<'_>) -> Option<Vec<Change>>;
 
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 13] = [
+    verb_tagged_as_noun,
+    main_verb_read_as_participle,
+    name_read_as_plural,
     verb_read_as_noun,
     name_read_as_adverb,
     second_object,
     list_read_as_apposition,
+    apposition_read_as_list,
+    partner_outside_its_phrase,
     passive_read_as_adjective,
     subject_after_reporting_verb,
     date_under_noun,
@@ -86,6 +91,41 @@ fn verb_read_as_noun(word: Word<'_>) -> Option<Vec<Change>> {
     Some(changes)
 }
 
+/// A plural noun at the root that has a subject is a verb.
+fn verb_tagged_as_noun(word: Word<'_>) -> Option<Vec<Change>> {
+    let is_verb = word.is_root() && word.tag() == Tag::NNS && word.has(Dep::Nsubj);
+    is_verb.then(|| vec![Change::attach(word, word, Dep::Root).tagged(Tag::VBZ)])
+}
+
+/// "Hall, who lived in Maine, worked as a carpenter": a past tense cannot modify the root noun.
+fn main_verb_read_as_participle(word: Word<'_>) -> Option<Vec<Change>> {
+    let noun = word.head();
+    let is_main = word.dep() == Dep::Acl
+        && word.tag() == Tag::VBD
+        && noun.is_root()
+        && noun.is_noun()
+        && !word.has(Dep::Agent);
+    is_main.then(|| {
+        vec![
+            Change::attach(word, word, Dep::Root),
+            Change::attach(noun, word, Dep::Nsubj),
+        ]
+    })
+}
+
+/// "Ceres is": a capitalised "plural" with a singular verb is a name.
+fn name_read_as_plural(word: Word<'_>) -> Option<Vec<Change>> {
+    let is_name = matches!(word.dep(), Dep::Nsubj | Dep::Nsubjpass)
+        && word.tag() == Tag::NNS
+        && word.is_capitalised()
+        && word.first() == word
+        && word
+            .head()
+            .tensed()
+            .is_some_and(|verb| verb.tag() == Tag::VBZ || verb.lower() == "was");
+    is_name.then(|| vec![Change::attach(word, word.head(), word.dep()).tagged(Tag::NNP)])
+}
+
 /// An adverb has no capital in mid-sentence: this is an unknown name, and the verb's object.
 fn name_read_as_adverb(word: Word<'_>) -> Option<Vec<Change>> {
     let verb = word.head();
@@ -125,6 +165,41 @@ fn list_read_as_apposition(word: Word<'_>) -> Option<Vec<Change>> {
     };
     let is_list = members.len() > 1 && members.iter().all(is_alike) && !first.has(Dep::Nummod);
     is_list.then(|| vec![Change::attach(word, first, Dep::Conj)])
+}
+
+/// In "two moons, Phobos and Deimos" the names are those of the moons.
+fn apposition_read_as_list(word: Word<'_>) -> Option<Vec<Change>> {
+    let counted = word.head();
+    if word.dep() != Dep::Conj || counted.tag() != Tag::NNS || !counted.has(Dep::Nummod) {
+        return None;
+    }
+    let names = word.members();
+    let is_named = names.len() > 1
+        && names.iter().all(|name| name.is_name())
+        && word.pause_before().is_some()
+        && !counted.has(Dep::Cc);
+    is_named.then(|| vec![Change::attach(word, counted, Dep::Appos)])
+}
+
+/// "the sum of the mass and the charge": a sum needs two things, so both follow its "of".
+fn partner_outside_its_phrase(word: Word<'_>) -> Option<Vec<Change>> {
+    let whole = word.head();
+    if word.dep() != Dep::Conj || !whole.is_noun() || !lexicon::is_collective(whole.lemma()) {
+        return None;
+    }
+    let link = whole.next().filter(|link| link.lower() == "of")?;
+    let first = link.child(&[Dep::Pobj])?;
+    let and = whole.child(&[Dep::Cc])?;
+    let is_alone = link.head() == whole
+        && first.last().next() == Some(and)
+        && !first.is_plural()
+        && !first.has(Dep::Conj);
+    is_alone.then(|| {
+        vec![
+            Change::attach(word, first, Dep::Conj),
+            Change::attach(and, first, Dep::Cc),
+        ]
+    })
 }
 
 /// "was co-founded by": a participle after "be" that has a complement of its own is the verb.

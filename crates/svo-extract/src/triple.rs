@@ -102,8 +102,8 @@ pub struct Relation {
     /// named after". It takes in any complement the object depends on: "gave the hospital".
     pub surface: Phrase,
     /// Lower case, with the verb as its lemma and without tense, articles or the words that
-    /// [`Modality`] stands for: "name after", "be", "be moon of". A passive keeps its subject and
-    /// so its "by": "discover by".
+    /// [`Modality`] stands for: "orbit", "be moon of". A passive keeps its subject and so its
+    /// voice: "be named after", "be discovered by".
     pub normalised: String,
 }
 
@@ -157,9 +157,9 @@ pub enum Construction {
     Relative,
     /// A clause without a tense: "Ceres, discovered in 1801".
     Participle,
-    /// Two names for one thing: "Ceres, a dwarf planet". The verb is implied.
+    /// A thing and its class: "Ceres, a dwarf planet", "moons such as Io". The verb is implied.
     Apposition,
-    /// A possessive: "Jupiter's rings". The verb is implied.
+    /// A possessive: "Jupiter's rings", "there are lakes on Titan". The verb is implied.
     Possessive,
 }
 
@@ -177,7 +177,7 @@ pub struct Triple {
     pub relation: Relation,
     /// The object or complement.
     pub object: Argument,
-    /// The clause's remaining complements, in the order of the text.
+    /// The clause's remaining complements: those after the object, then those before it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub qualifiers: Vec<Qualifier>,
     /// From 0 to 1: how likely the triple is to be a well-formed reading of the sentence. It says
@@ -210,6 +210,53 @@ impl Triple {
             confidence: 1.0,
             ..Self::default()
         }
+    }
+
+    /// The essential qualifiers that [`object_text`](Self::object_text) leaves out.
+    pub fn needed_qualifiers(&self, spans: Spans) -> impl Iterator<Item = &str> {
+        let is_needed =
+            move |qualifier: &&Qualifier| qualifier.essential && spans == Spans::Compact;
+        self.qualifiers
+            .iter()
+            .filter(is_needed)
+            .map(|qualifier| qualifier.phrase.text.as_str())
+    }
+
+    /// One line for people: `0.90 Titan | may hold | an ocean [under its ice] (hedged)`.
+    pub fn describe(&self, spans: Spans) -> String {
+        let (subject, relation) = (
+            &self.subject.phrase(spans).text,
+            &self.relation.surface.text,
+        );
+        let mut line = format!(
+            "{:.2} {subject} | {relation} | {}",
+            self.confidence,
+            self.object_text(spans)
+        );
+        line.extend(
+            self.needed_qualifiers(spans)
+                .map(|qualifier| format!(" [{qualifier}]")),
+        );
+        let modality = &self.modality;
+        let reported = modality
+            .source
+            .as_ref()
+            .map_or("reported".into(), |source| {
+                format!("reported by {}", source.text)
+            });
+        let marks = [
+            (modality.negated, "negated"),
+            (modality.hedged, "hedged"),
+            (modality.conditional, "conditional"),
+            (modality.reported, &reported),
+        ];
+        line.extend(
+            marks
+                .iter()
+                .filter(|(is_set, _)| *is_set)
+                .map(|(_, mark)| format!(" ({mark})")),
+        );
+        line
     }
 
     /// The object's words; with [`Spans::Full`], followed by every qualifier.

@@ -1,4 +1,4 @@
-//! Facts that a noun phrase states without a verb: appositions, examples and possessives.
+//! Facts that a noun phrase states without a verb of its own: appositions, examples and possessives.
 
 use kelm_parse::Dep;
 use smallvec::smallvec;
@@ -15,6 +15,7 @@ pub(crate) fn verbless<'t>(tree: &'t Tree<'t>) -> Vec<Statement<'t>> {
         match word.dep() {
             Dep::Appos => statements.extend(apposition(word)),
             Dep::Poss => statements.extend(possessive(word)),
+            Dep::Expl => statements.extend(existence(word.head())),
             Dep::Prep if noun::gives_examples(word) => statements.extend(examples(word)),
             _ => {}
         }
@@ -181,6 +182,44 @@ fn possessive(owner: Word<'_>) -> Option<Statement<'_>> {
             smallvec![owner.tree.implied(have)],
             object,
             owned,
+        )
+    })
+}
+
+/// "There are no rivers in Oman" says that Oman has none.
+fn existence(verb: Word<'_>) -> Option<Statement<'_>> {
+    let is_plain = verb.is(&["is", "are"])
+        && verb
+            .dependents()
+            .all(|word| matches!(word.dep(), Dep::Expl | Dep::Attr | Dep::Prep));
+    let thing = verb
+        .child(&[Dep::Attr])
+        .filter(|_| is_plain && verb.is_root())?;
+    let mut phrases = verb
+        .dependents()
+        .chain(thing.dependents())
+        .filter(|word| word.dep() == Dep::Prep && word.lower() != "of");
+    let preposition = phrases
+        .next()
+        .filter(|word| word.is(&["in", "on"]) && word.follows_head())?;
+    let place = preposition
+        .child(&[Dep::Pobj])
+        .filter(|place| place.is_name() && !lexicon::is_time(*place) && !place.has(Dep::Conj))?;
+    let is_all_said = phrases.next().is_none() && thing.last().index <= preposition.last().index;
+    let have = if place.is_plural() {
+        Implied::Have
+    } else {
+        Implied::Has
+    };
+    let object = Noun::whole_list(thing).before(preposition);
+    is_all_said.then(|| Statement {
+        construction: Construction::Possessive,
+        confidence: 0.8,
+        ..Statement::new(
+            Noun::new(place),
+            smallvec![verb.tree.implied(have)],
+            object,
+            verb,
         )
     })
 }

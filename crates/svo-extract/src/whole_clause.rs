@@ -82,7 +82,17 @@ fn follow<'t>(
         ends.extend(objects.into_iter().map(|object| (reading.clone(), object)));
     };
     match first.dep() {
-        Dep::Dobj | Dep::Attr | Dep::Oprd => end(&reading, list::distribute(first)),
+        Dep::Dobj | Dep::Attr | Dep::Oprd => {
+            let receiver = governor
+                .child(&[Dep::Dative])
+                .filter(|word| word.follows_head() && word.index < first.index);
+            reading.relation.extend(
+                receiver
+                    .into_iter()
+                    .flat_map(|word| Noun::whole_list(word).words(Reach::Restrictive)),
+            );
+            end(&reading, list::distribute(first));
+        }
         Dep::Prep | Dep::Agent | Dep::Dative | Dep::Advmod
             if first.has(Dep::Prep) || first.dep() != Dep::Advmod =>
         {

@@ -60,7 +60,7 @@ fn punctuate<'t>(words: &[Word<'t>], spans: Spans) -> Wording<'t> {
                 mark.is_quote() || is_bracket(mark) || (is_joint && mark.is_pause())
             };
             all.extend(marks.filter(|&mark| spans == Spans::Full || !is_noise(mark)));
-        } else if next.index > word.index && is_in_list(next) {
+        } else if next.index > word.index && is_in_list(next, word) {
             // A list keeps its commas when something was dropped from a member.
             all.extend(next.previous().filter(|mark| mark.text() == ","));
         }
@@ -71,10 +71,14 @@ fn punctuate<'t>(words: &[Word<'t>], spans: Spans) -> Wording<'t> {
     all
 }
 
-/// Whether a later member of a list begins with this word.
-fn is_in_list(word: Word<'_>) -> bool {
+/// Whether `word` begins a later member of the list that `earlier` is in.
+fn is_in_list<'t>(word: Word<'t>, earlier: Word<'t>) -> bool {
     let mut above = std::iter::once(word).chain(word.ancestors().take(2));
-    above.any(|member| member.dep() == Dep::Conj && member.first() == word)
+    above.any(|member| {
+        member.dep() == Dep::Conj
+            && member.first() == word
+            && member.list_head().first().index <= earlier.index
+    })
 }
 
 fn is_bracket(mark: Word<'_>) -> bool {

@@ -53,6 +53,10 @@ fn verbs_and_their_complements() {
             "The tunnel was co-financed by two cities.",
             &["The tunnel | was co-financed by | two cities"],
         ),
+        (
+            "The engine burned for 4 minutes and 13 seconds.",
+            &["The engine | burned for | 4 minutes and 13 seconds"],
+        ),
         ("The lens weighs 2.5 kg.", &["The lens | weighs | 2.5 kg"]),
     ]);
 }
@@ -137,6 +141,7 @@ fn noun_phrases_state_facts_without_a_verb() {
         (Construction::Apposition, 0)
     );
     find("Its largest moon, Titan, has lakes.", "Titan | has | lakes");
+    find("There are many lakes on Titan.", "Titan | has | many lakes");
     find("They quoted the poet Virgil.", "Virgil | is a | poet");
     find(
         "Planets such as Saturn have rings.",
@@ -199,13 +204,13 @@ fn relations_are_normalised_and_arguments_sorted_into_kinds() {
     for (text, relation, subject, object) in [
         (
             "The crater has not been named after a poet.",
-            "name after",
+            "be named after",
             Noun,
             Noun,
         ),
         (
             "It was discovered in 1930.",
-            "discover in",
+            "be discovered in",
             Pronoun,
             Quantity,
         ),
@@ -236,4 +241,40 @@ fn relations_are_normalised_and_arguments_sorted_into_kinds() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn an_of_phrase_is_shared_only_under_one_determiner() {
+    find(
+        "They measured the size and shape of the orbit.",
+        "They | measured | the size of the orbit",
+    );
+    find(
+        "Symptoms include fever, cough, and shortness of breath.",
+        "Symptoms | include | fever",
+    );
+}
+
+#[test]
+fn common_misparses_are_repaired() {
+    assert_facts(&[(
+        "Mars has two moons, Phobos and Deimos.",
+        &["Mars | has | two moons"],
+    )]);
+    find(
+        "Obama, who was born in Hawaii, served as the 44th president.",
+        "Obama | served as | the 44th president",
+    );
+    find(
+        "The city in which Mozart was born lies on the Salzach.",
+        "The city in which Mozart was born | lies on | the Salzach",
+    );
+    assert!(
+        find(
+            "Ceres (940 km across) is a dwarf planet.",
+            "Ceres | is | a dwarf planet"
+        )
+        .confidence
+            >= Triple::RELIABLE
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kelm_parse::{Pos, Sentence, Token};
+use kelm_parse::{Pos, Sentence, Tag, Token};
 
 use crate::key::is_function_word;
 
@@ -42,7 +42,10 @@ pub(super) fn definitions(sentence: Sentence<'_>) -> Vec<(Token<'_>, Range<usize
             (length + 1, introduced || matches!(token.text(), "(" | "or"))
         });
         let long = if introduced && matches!(text(at + 1), ")" | "," | ";" | "." | "\"" | "or") {
-            long_form(&tokens[..at - length], short)
+            // "the Space Agency's (SA)"
+            let before = &tokens[..at - length];
+            let has_ending = before.last().is_some_and(|last| last.tag() == Tag::POS);
+            long_form(&before[..before.len() - usize::from(has_ending)], short)
         } else if text(at + 1) == "(" {
             let close = (at + 2..at + 16).find(|&close| text(close) == ")");
             close

@@ -7,7 +7,7 @@ use svo_extract::{Argument, ArgumentKind};
 
 use super::nouns::{Determiner, Form, child};
 use super::reading::{Meaning, Reading};
-use super::words::{is_amount, needs_context};
+use super::words::{is_amount, is_latin_plural, needs_context};
 use crate::key::{self, fold, is_function_word, key};
 use crate::{EntityKind, Reference};
 
@@ -20,6 +20,8 @@ pub(super) enum Position {
     Object,
     /// The object of "is", which says what the subject is.
     Class,
+    /// The two things after "between", of which neither is the object alone.
+    Pair,
 }
 
 /// An argument's term, and the tokens that name it.
@@ -61,8 +63,20 @@ impl Reading<'_, '_> {
                     || number.text().contains(',')
             })
         });
-        let is_thing =
-            matches!(argument.kind, ArgumentKind::Noun | ArgumentKind::Pronoun) && !is_measure;
+        // The parser reads "10 mg/day" as a kind of day.
+        let is_rate = argument
+            .compact
+            .text
+            .split(' ')
+            .collect::<Vec<_>>()
+            .windows(2)
+            .take(2)
+            .any(|pair| pair[0].ends_with(|c: char| c.is_ascii_digit()) && pair[1].contains('/'));
+        let is_measure = is_measure || is_rate;
+        let is_thing = (matches!(argument.kind, ArgumentKind::Noun | ArgumentKind::Pronoun)
+            || head.is_some_and(|head| is_latin_plural(head.text())))
+            && !is_measure
+            && position != Position::Pair;
         let at = head.and_then(|head| {
             self.close_name(head)
                 .filter(|&named| within.contains(&self.nouns[named].head))
@@ -149,7 +163,7 @@ impl Reading<'_, '_> {
                     needs_context(&self.singular(self.parse.token(noun.head)).to_lowercase());
                 let takes_rest = match position {
                     Position::Subject => true,
-                    Position::Object => {
+                    Position::Object | Position::Pair => {
                         is_vague || core.len() == 1 || noun.determiner == Determiner::Definite
                     }
                     Position::Class => is_vague || noun.determiner == Determiner::Definite,

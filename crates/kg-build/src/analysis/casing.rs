@@ -6,6 +6,7 @@ use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
 use rustc_hash::FxHashMap;
 
 use super::Passage;
+use super::words::{is_company_word, is_invariant};
 use crate::key::{self, fold, is_function_word};
 
 /// For each word as written, how often it stands inside a sentence.
@@ -13,7 +14,11 @@ pub(super) struct Casing<'t> {
     counts: FxHashMap<Cow<'t, str>, u32>,
     /// For each word, how often it follows "the".
     after_the: FxHashMap<Cow<'t, str>, u32>,
+    /// For each two words after "the", in lower case, how often they stand there.
+    pairs: FxHashMap<(Cow<'t, str>, Cow<'t, str>), u32>,
     title: &'t str,
+    /// How often the text has the title, in any case.
+    title_count: usize,
     /// The text spells the title, of several words, with the same capitals.
     pub repeats_title: bool,
 }
@@ -22,11 +27,26 @@ pub(super) fn is_capitalised(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
 }
 
+/// Whether a word that is tagged as a plural is the subject of a singular verb.
+pub(super) fn is_false_plural(token: Token<'_>) -> bool {
+    let verb = token.head();
+    let auxiliaries = verb
+        .children()
+        .filter(|child| matches!(child.dep(), Dep::Aux | Dep::Auxpass));
+    token.tag() == Tag::NNS
+        && matches!(token.dep(), Dep::Nsubj | Dep::Nsubjpass)
+        && auxiliaries
+            .chain([verb])
+            .any(|verb| verb.tag() == Tag::VBZ || verb.lower() == "was")
+}
+
 impl<'t> Casing<'t> {
     pub fn of(passages: &'t [Passage], title: &'t str) -> Self {
         let (mut counts, mut after_the) = (FxHashMap::default(), FxHashMap::default());
+        let mut pairs = FxHashMap::default();
         for text in passages.iter().map(Passage::as_ref) {
             for word in key::words(text) {
+                let next = text[word.range.end..].split(' ').nth(1).unwrap_or_default();
                 if text[..word.range.start]
                     .strip_suffix("he ")
                     .is_some_and(|start| {
@@ -36,9 +56,15 @@ impl<'t> Casing<'t> {
                     })
                 {
                     *after_the.entry(word.text.clone()).or_default() += 1;
+                    let next = next.trim_end_matches(|c: char| c.is_ascii_punctuation());
+                    *pairs
+                        .entry((fold(&text[word.range.clone()]), fold(next)))
+                        .or_default() += 1;
                 }
                 let before = text[..word.range.start].trim_end_matches([' ', '"', '“', '(']);
+
                 if !is_capitalised(&word.text)
+                    || (is_capitalised(next) && is_company_word(&fold(next)))
                     || !(before.is_empty() || before.ends_with(['.', '!', '?', ':']))
                 {
                     *counts.entry(word.text).or_default() += 1;
@@ -49,7 +75,15 @@ impl<'t> Casing<'t> {
             && passages
                 .iter()
                 .any(|passage| passage.as_ref().contains(title));
+        let lower_title = fold(title);
+        let title_count = passages
+            .iter()
+            .filter(|_| !title.is_empty())
+            .map(|passage| fold(passage.as_ref()).matches(&*lower_title).count())
+            .sum();
         Self {
+            title_count,
+            pairs,
             counts,
             after_the,
             title,
@@ -78,6 +112,18 @@ impl<'t> Casing<'t> {
         self.count(&fold(word)) > 4 * self.count(word).max(1)
     }
 
+    /// Whether the text keeps naming its title, as an article does and a lease does not.
+    pub fn is_about_title(&self) -> bool {
+        self.title_count >= 3
+    }
+
+    /// Whether the text keeps saying "the" and these two words, as in "the solar system".
+    pub fn is_set_phrase(&self, modifier: &str, noun: &str) -> bool {
+        self.pairs
+            .get(&(modifier.into(), noun.into()))
+            .is_some_and(|&count| count >= 2)
+    }
+
     /// Whether a noun keeps coming as "the" and nothing else, as "the tenant" does in a lease.
     pub fn is_fixed_role(&self, noun: &str) -> bool {
         let bare = self.after_the.get(noun).copied().unwrap_or(0);
@@ -102,10 +148,9 @@ impl<'t> Casing<'t> {
                 && next.is_some_and(|next| is_capitalised(next.text()));
         }
         let is_plural = token.tag() == Tag::NNS && token.head().tag() == Tag::VBP;
-        let is_no_plural = token.tag() == Tag::NNS
-            && token.dep() == Dep::Nsubj
-            && (token.head().tag() == Tag::VBZ || token.entity() == Some(Label::Person));
-        is_no_plural
+        let is_no_plural = is_false_plural(token)
+            || (token.tag() == Tag::NNS && !is_plural && token.entity() == Some(Label::Person));
+        (is_no_plural && !is_invariant(token.lower()))
             || self.count(word) > 0
             || token.pos() == Pos::Propn
             || (!is_plural && self.title.split(' ').any(|part| part == word))

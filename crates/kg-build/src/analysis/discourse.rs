@@ -6,6 +6,7 @@ use kelm_parse::{Dep, Pos, Tag, Token};
 use rustc_hash::FxHashMap;
 
 use super::nouns::child;
+use super::words::judges_a_clause;
 
 /// How many sentences back a description may reach.
 const DESCRIPTION_REACH: usize = 3;
@@ -203,7 +204,10 @@ impl Discourse {
                 .filter(agrees)
                 .filter(|r| r.token > subject.token && r.term != subject.term);
             let is_rival = |r: &Referent| {
-                r.role == Role::Object || r.noun.is_none() || token.head().dep() == Dep::Conj
+                let is_around = token.ancestors().any(|above| above.index() == r.token);
+                (r.role == Role::Object && (subject.noun.is_some() || is_around))
+                    || r.noun.is_none()
+                    || token.head().dep() == Dep::Conj
             };
             return (!owners.clone().any(is_rival)).then_some(subject);
         }
@@ -376,6 +380,7 @@ pub(super) fn is_empty_it(token: Token<'_>) -> bool {
             predicate.is_some() && (clause_follows || infinitive_follows)
         }
         "rain" | "snow" => true,
+        "be" if predicate.is_some_and(|word| judges_a_clause(word.lower())) => true,
         "be" | "become" | "remain" | "take" => clause_follows || infinitive_follows,
         "seem" | "appear" | "turn" | "follow" | "happen" => clause_follows,
         _ if verb.pos() == Pos::Adj => clause_follows || infinitive_follows,

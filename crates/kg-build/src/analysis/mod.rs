@@ -4,6 +4,7 @@ mod acronyms;
 mod arguments;
 mod casing;
 mod discourse;
+mod fragments;
 mod nouns;
 mod passage;
 mod reading;
@@ -28,13 +29,14 @@ use discourse::{Discourse, Gender, Referent, Role, Topic};
 use reading::Reading;
 use terms::Terms;
 
-/// Sentences at the start of a document, which have little before them to lean on.
-const OPENING_SENTENCES: usize = 8;
+/// A document up to this size is taken in at a glance.
+const SHORT_DOCUMENT_BYTES: usize = 2000;
 
 /// One document, read a passage at a time from its start.
 pub(crate) struct Analysis<'d> {
     document: &'d Document,
     min_confidence: f32,
+    is_short: bool,
     casing: Casing<'d>,
     /// The title without its qualifier, if it is a proper name.
     title: Option<&'d str>,
@@ -57,6 +59,11 @@ impl<'d> Analysis<'d> {
             min_confidence,
             casing,
             title: None,
+            is_short: passages
+                .iter()
+                .map(|passage| passage.as_ref().len())
+                .sum::<usize>()
+                <= SHORT_DOCUMENT_BYTES,
             discourse: Discourse::default(),
             genders: FxHashMap::default(),
             common_nouns: FxHashSet::default(),
@@ -126,8 +133,9 @@ impl<'d> Analysis<'d> {
         });
     }
 
-    fn is_near_start(&self) -> bool {
-        self.record.sentences.len() <= OPENING_SENTENCES
+    /// Whether so little has been said that the citation of the document is context enough.
+    fn needs_no_setting(&self) -> bool {
+        self.is_short || self.record.sentences.len() <= 1
     }
 
     /// Reads the next passage.

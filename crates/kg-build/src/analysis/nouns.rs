@@ -5,7 +5,7 @@ use std::ops::Range;
 use kelm_parse::{Dep, Doc, EntityKind as Label, Pos, Sentence, Tag, Token};
 
 use super::casing::Casing;
-use super::words::{is_honorific, is_name_particle, is_quantifier, is_time_name};
+use super::words::{is_honorific, is_latin_plural, is_name_particle, is_quantifier, is_time_name};
 
 /// Longer runs of capitals or modifiers are noise, such as a table without its layout.
 const MAX_TOKENS: usize = 14;
@@ -116,7 +116,8 @@ impl<'a> NounFinder<'a> {
                     possessor: None,
                     plural,
                 });
-            } else if matches!(token.pos(), Pos::Noun | Pos::Propn)
+            } else if (matches!(token.pos(), Pos::Noun | Pos::Propn)
+                || is_latin_plural(token.text()))
                 && token.dep() != Dep::Compound
                 && token.text().contains(char::is_alphabetic)
             {
@@ -237,7 +238,7 @@ impl<'a> NounFinder<'a> {
             .then_some(run.end + 1);
         }
         // The letter of a planet, or of a star in a pair.
-        let is_letter = next.text().len() == 1
+        let is_letter = next.text().trim_end_matches('.').len() == 1
             && next.text().contains(char::is_alphabetic)
             && !matches!(next.text(), "a" | "x");
         if is_letter

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use kelm_corpus::Document;
+use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// A longer paragraph is cut after a sentence, which bounds the parser's memory.
 const USUAL_BYTES: usize = 4 << 10;
@@ -42,6 +44,27 @@ impl Passage {
         if !self.text.is_empty() {
             self.text.push(' ');
         }
+        if word.is_ascii() || is_nfc(word) {
+            return self.append(word, source);
+        }
+        // The parser knows "è" but not "e" with a separate accent, which macOS often writes.
+        let mut rest = word;
+        while let Some(first) = rest.chars().next() {
+            let marks = rest[first.len_utf8()..].find(|c| !is_combining_mark(c));
+            let (letter, after) =
+                rest.split_at(marks.map_or(rest.len(), |at| at + first.len_utf8()));
+            let composed: String = letter.nfc().collect();
+            let is_one = composed.chars().count() == 1;
+            self.append(
+                if is_one { &composed } else { letter },
+                source + word.len() - rest.len(),
+            );
+            rest = after;
+        }
+        self.append("", source + word.len());
+    }
+
+    fn append(&mut self, piece: &str, source: usize) {
         let here = self.text.len();
         if self
             .anchors
@@ -50,7 +73,7 @@ impl Passage {
         {
             self.anchors.push((here, source));
         }
-        self.text.push_str(word);
+        self.text.push_str(piece);
     }
 
     /// The document's bytes for a range that starts and ends in words.

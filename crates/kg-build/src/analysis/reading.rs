@@ -135,6 +135,11 @@ impl<'a, 'd> Reading<'a, 'd> {
     fn name_term(&mut self, at: usize) -> u32 {
         let core = self.nouns[at].core.clone();
         let name = nouns::text(self.parse, &core);
+        // The tokenizer leaves the full stop on the "B." that ends a sentence.
+        let is_last = core.len() > 1
+            && core.end == self.sentence.token_range().end
+            && self.parse.token(core.end - 1).text().len() == 2;
+        let name = name.strip_suffix('.').filter(|_| is_last).unwrap_or(name);
         let name = acronym(name).filter(|_| core.len() == 1).unwrap_or(name);
         let Analysis {
             terms,
@@ -155,7 +160,18 @@ impl<'a, 'd> Reading<'a, 'd> {
         // A stray capital, as in a heading's "Planet", names nothing new.
         let term = match core.len() == 1 && casing.is_common(name) && !is_unique(&fold(name)) {
             true => terms.intern(key(name, false), &fold(name), EntityKind::Concept),
-            false => terms.name(name, is_person, |word| common_nouns.contains(word)),
+            false => {
+                let is_place = matches!(
+                    self.parse.token(core.start).entity(),
+                    Some(Label::Gpe | Label::Loc)
+                );
+                let company = terms.company(name).filter(|_| !is_place);
+                company
+                    .map(|company| terms.shorten(company, name))
+                    .unwrap_or_else(|| {
+                        terms.name(name, is_person, |word| common_nouns.contains(word))
+                    })
+            }
         };
         if is_titled {
             terms.set_person(term);
@@ -225,6 +241,14 @@ impl<'a, 'd> Reading<'a, 'd> {
         else {
             return Meaning::Lost;
         };
+        // After "Jupiter's tilt", "its" more likely means Jupiter.
+        if token.tag() == Tag::PRPS
+            && noun.is_some()
+            && text.contains("'s ")
+            && !self.is_title(&text)
+        {
+            return Meaning::Lost;
+        }
         if noun.is_none() {
             self.analysis.genders.insert(term, gender);
         }
@@ -288,16 +312,19 @@ impl<'a, 'd> Reading<'a, 'd> {
                 ..
             }) = found.cloned()
                 && self.analysis.terms.get(term).key != phrase
+                // In a text on tigers, "the tiger" is the kind, whichever one came up last.
+                && (points_back || !self.is_title(&phrase))
                 // "These clouds" says no more as "the molecular clouds", but does as "the clouds of Venus".
-                && earlier.as_ref().is_none_or(|(_, name)| name.contains(char::is_uppercase) || self.analysis.is_near_start())
+                && earlier.as_ref().is_none_or(|(_, name)| (name.contains(char::is_uppercase) && name.split(' ').count() <= 5) || self.analysis.needs_no_setting())
             {
                 self.mention(&noun.whole(), term, Reference::Description);
                 return Meaning::Resolved(
                     term,
-                    earlier.map_or(text, |(_, name)| format!("the {name}")),
+                    earlier.map_or(text, |(_, name)| with_article(name)),
                 );
             }
-            if points_back || needs_context(&lemma) {
+            // "The system" names nothing, while "the solar system" is at least worth a mention.
+            if points_back || (needs_context(&lemma) && noun.core.len() == 1) {
                 return Meaning::Lost;
             }
         }
@@ -351,5 +378,18 @@ impl<'a, 'd> Reading<'a, 'd> {
         inside
             .into_iter()
             .any(|(_, meaning)| matches!(meaning, Meaning::Lost))
+    }
+}
+
+/// "the dust cloud", but "Crohn's disease".
+fn with_article(name: String) -> String {
+    let has_owner = name
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.ends_with("'s") || first.ends_with("’s"));
+    if has_owner {
+        name
+    } else {
+        format!("the {name}")
     }
 }

@@ -106,7 +106,7 @@ impl Reading<'_, '_> {
         let owner = head.head().head();
         if head.dep() == Dep::Pobj
             && head.head().lower() == "of"
-            && Role::of(owner) == Role::MainSubject
+            && matches!(Role::of(owner), Role::MainSubject | Role::Subject)
             && self
                 .noun_at(owner.index())
                 .is_some_and(|at| self.nouns[at].form == Form::Common)
@@ -173,7 +173,10 @@ impl Reading<'_, '_> {
                 .map(Token::lower)
                 .filter(|word| self.analysis.common_nouns.contains(*word))
                 .collect();
+            // An agency is "the" something, or an acronym in brackets after that.
             if head.entity() == Some(Label::Org)
+                && noun.start == noun.core.start
+                && head.dep() != Dep::Appos
                 && self.analysis.casing.count("company") + self.analysis.casing.count("firm") > 0
             {
                 classes.extend(["company", "firm"]);

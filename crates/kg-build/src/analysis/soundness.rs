@@ -6,10 +6,15 @@
 use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
 use svo_extract::{ArgumentKind, Construction};
 
+use super::Analysis;
+use super::fragments::{
+    compares_with_nothing, has_loose_end, has_lost_its_frame, has_lost_its_opening,
+    is_cut_from_its_phrase, is_garbled, is_spliced, is_year,
+};
 use super::nouns::{Determiner, Form, Noun, child};
 use super::reading::{Meaning, Reading};
 use super::statements::Draft;
-use super::words::{looks_back, needs_context};
+use super::words::{is_about_a_word, looks_back, needs_context};
 use crate::EntityKind;
 
 /// The factor of a sign that alone puts a statement below the default threshold.
@@ -27,11 +32,12 @@ impl Reading<'_, '_> {
         let participle = draft.bare_participle();
         let unsound = [
             self.leans(&tokens),
-            !self.analysis.is_near_start() && self.lacks_setting(draft, &tokens),
+            !self.analysis.needs_no_setting() && self.lacks_setting(draft, &tokens),
             self.analysis.terms.get(draft.subject.term).kind == EntityKind::Value,
             self.loses_a_limit(draft, &tokens),
             has_lost_its_frame(draft, &tokens),
             has_loose_end(draft, &tokens),
+            is_spliced(draft, &tokens),
             // What is said is a statement of its own, marked as reported.
             triple.object.kind == ArgumentKind::Clause
                 && draft
@@ -47,7 +53,20 @@ impl Reading<'_, '_> {
                     .any(|token| matches!(token.pos(), Pos::Verb | Pos::Aux))
                 && !draft.relation_tokens.is_empty()
                 && self.sentence.token_range().len() > 12,
-            !self.analysis.is_near_start() && compares_with_nothing(draft, &tokens),
+            !self.analysis.needs_no_setting() && compares_with_nothing(draft, &tokens),
+            is_cut_from_its_phrase(draft, &tokens),
+            is_garbled(draft, &tokens),
+            has_lost_its_opening(draft, &tokens),
+            // "The name Elektron" says too little about Elektron.
+            triple.construction == Construction::Apposition
+                && matches!(draft.object_tokens[..], [noun] | [_, noun] if needs_context(noun.lemma())),
+            !self.analysis.needs_no_setting()
+                && self
+                    .sentence
+                    .text()
+                    .split(' ')
+                    .next()
+                    .is_some_and(|first| first.chars().all(char::is_lowercase)),
         ];
         let doubtful = [
             !is_main && !is_named,
@@ -55,7 +74,6 @@ impl Reading<'_, '_> {
             triple.confidence < 0.875 && self.sentence.token_range().len() > 18,
             draft.next_phrase().is_some(),
             self.sentence.text().contains(['^', '\\', '=']),
-            !self.analysis.is_near_start() && self.sentence.text().starts_with(char::is_lowercase),
             draft.relation_tokens.len() > 7,
             tokens.len() > 28,
             draft
@@ -84,6 +102,10 @@ impl Reading<'_, '_> {
             "this" | "these" | "those" | "here" | "there" | "then" => {
                 !matches!(token.dep(), Dep::Det | Dep::Expl)
             }
+            "follows" => token.children().any(|word| word.lower() == "as"),
+            "above" | "below" | "before" | "elsewhere" | "otherwise" => {
+                token.pos() == Pos::Adv && token.children().next().is_none()
+            }
             "one" | "ones" | "others" | "latter" | "former" | "so" | "either" | "both" => {
                 matches!(
                     token.dep(),
@@ -101,7 +123,7 @@ impl Reading<'_, '_> {
                 text.starts_with("the ")
                     && !text.contains(char::is_uppercase)
                     && self.analysis.terms.title != Some(*term)
-                    && !self.analysis.is_near_start()
+                    && !self.analysis.needs_no_setting()
                     && self.analysis.terms.get(*term).kind != EntityKind::Name
             }
             _ => false,
@@ -115,6 +137,7 @@ impl Reading<'_, '_> {
         let completes = |part: Token<'_>| {
             part.index() > noun.head
                 && matches!(part.dep(), Dep::Prep | Dep::Relcl | Dep::Acl | Dep::Appos)
+                && part.tag() != Tag::PRP
                 && tokens.contains(&part)
         };
         let modifiers = || (noun.start..noun.head).map(|index| self.parse.token(index));
@@ -124,17 +147,18 @@ impl Reading<'_, '_> {
                 || looks_back(word.lower())
         };
         // "The main sequence" and "the night sky" are set terms, but as a subject such a phrase
-        // more often picks up something from before.
+        // more often picks up something from before, as it does in a story.
         let owner = if head.dep() == Dep::Pobj && head.head().lower() == "of" {
             head.head().head()
         } else {
             head
         };
         let is_subject = matches!(owner.dep(), Dep::Nsubj | Dep::Nsubjpass);
+        let is_story = tokens.iter().any(|token| token.tag() == Tag::VBD) && !noun.plural;
 
         let is_set_term = noun.core.start < noun.head
             && !modifiers().any(compares)
-            && (!is_subject || modifiers().any(|word| word.dep() == Dep::Compound));
+            && (!(is_subject || is_story) || modifiers().any(|word| word.dep() == Dep::Compound));
         !tokens.iter().any(|token| token.index() == noun.start)
             || head.children().any(completes)
             || modifiers()
@@ -142,6 +166,13 @@ impl Reading<'_, '_> {
                 .any(|word| self.finder.is_proper(word.index()))
             || matches!(head.entity(), Some(Label::Date | Label::Time))
             || (is_set_term && !needs_context(self.singular(head)))
+            || (noun.core.len() == 2
+                && needs_context(self.singular(head))
+                && !modifiers().any(compares)
+                && self
+                    .analysis
+                    .casing
+                    .is_set_phrase(self.parse.token(noun.core.start).lower(), head.lower()))
             || self.is_self_evident(noun)
     }
 
@@ -150,20 +181,29 @@ impl Reading<'_, '_> {
     pub fn is_self_evident(&self, noun: &Noun) -> bool {
         let head = self.parse.token(noun.head);
         let is_attribute = matches!(head.dep(), Dep::Attr | Dep::Appos);
-        (self.analysis.is_near_start() && !is_attribute && !needs_context(head.lemma()))
+        // In a text on hawks, "the male" is a hawk, which the words alone do not tell.
+        let is_part = !self.analysis.is_short
+            && self.analysis.casing.is_about_title()
+            && matches!(head.dep(), Dep::Nsubj | Dep::Nsubjpass);
+        (self.analysis.needs_no_setting()
+            && !is_attribute
+            && !is_part
+            && !needs_context(head.lemma()))
             || self.is_role(head)
             || self.is_topic(noun)
     }
 
     /// In a document about something with a name, a constant "the planet" stands for a name.
     fn is_role(&self, head: Token<'_>) -> bool {
-        let has_subject = self
-            .analysis
-            .discourse
-            .topic
-            .as_ref()
-            .is_some_and(|topic| topic.mentioned);
-        !has_subject && self.analysis.casing.is_fixed_role(head.lower())
+        let Analysis {
+            discourse, casing, ..
+        } = &*self.analysis;
+        let has_subject = casing.is_about_title()
+            || discourse
+                .topic
+                .as_ref()
+                .is_some_and(|topic| topic.mentioned);
+        !has_subject && casing.is_fixed_role(head.lower())
     }
 
     fn is_topic(&self, noun: &Noun) -> bool {
@@ -183,10 +223,11 @@ impl Reading<'_, '_> {
         if self.nouns_among(&draft.subject_tokens).any(is_anchor) {
             return false;
         }
-        let Some(noun) = self
+        let names_title = |(_, meaning): (&Noun, &Meaning)| matches!(meaning, Meaning::Name(term) | Meaning::Resolved(term, _) if self.analysis.terms.title == Some(*term));
+        let Some((at, noun)) = self
             .noun_at(draft.triple.subject.head)
-            .map(|at| &self.nouns[at])
-            .filter(|noun| noun.form != Form::Name)
+            .map(|at| (at, &self.nouns[at]))
+            .filter(|(_, noun)| noun.form != Form::Name)
         else {
             let is_action = self
                 .parse
@@ -213,10 +254,31 @@ impl Reading<'_, '_> {
             }) && !verbs
                 .clone()
                 .any(|verb| verb.lemma() == "have" && verb.dep() == Dep::Aux)
-                && draft.triple.construction == Construction::Main
-                && !draft.triple.modality.reported
-                && (noun.core.len() > 1 || self.analysis.casing.count(head.lower()) >= 3);
-        is_vague || is_some || !(is_general || self.nouns_among(tokens).any(is_anchor))
+                && draft.triple.construction == Construction::Main;
+        // "A joint inquiry was launched by ESA" and "instruments were built there" belong to a story.
+
+        let is_new = noun.determiner == Determiner::Indefinite
+            || matches!(&self.meanings[at], Meaning::Resolved(_, text) if text.starts_with("a ") || text.starts_with("an "));
+
+        let is_episode = !is_general
+            && (is_new
+                || (noun.plural
+                    && noun.determiner != Determiner::Definite
+                    && !tokens.iter().copied().any(is_year)))
+            && !self.nouns_among(tokens).any(names_title);
+        // "Many species" and "the software" are those of the document's subject.
+        let is_of_topic = (noun.determiner == Determiner::Definite
+            && draft.subject_tokens.last() == Some(&head))
+            || (noun.determiner == Determiner::Other && noun.core.len() == 1);
+        let is_loose_word = is_about_a_word(head.lemma())
+            && draft.subject_tokens.last() == Some(&head)
+            && noun.possessor.is_none();
+        let is_adrift = is_loose_word || is_of_topic && !self.nouns_among(tokens).any(is_anchor);
+        is_vague
+            || is_some
+            || is_episode
+            || is_adrift
+            || !(is_general || self.nouns_among(tokens).any(is_anchor))
     }
 
     /// Whether the subject has lost words that say which ones are meant, or the rest of its list.
@@ -247,143 +309,6 @@ impl Reading<'_, '_> {
         let is_in_list = (head.dep() == Dep::Conj && !tokens.contains(&head.head()))
             || child(head, Dep::Conj).is_some_and(|next| !tokens.contains(&next));
         head.children().any(limits)
-            || (is_in_list && !noun.plural && !self.analysis.is_near_start())
+            || (is_in_list && !noun.plural && !self.analysis.needs_no_setting())
     }
-}
-
-/// Whether the statement is only a condition, or only the content of a "theory that ...".
-fn has_lost_its_frame(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
-    let Some(&verb) = draft
-        .relation_tokens
-        .iter()
-        .find(|token| matches!(token.pos(), Pos::Verb | Pos::Aux))
-    else {
-        return false;
-    };
-    let mut clauses = std::iter::once(verb).chain(verb.ancestors());
-    let opens = |clause: Token<'_>, words: &[&str]| {
-        clause.children().any(|opener| {
-            matches!(opener.dep(), Dep::Mark | Dep::Advmod) && words.contains(&opener.lower())
-        })
-    };
-    let shows_condition = tokens.iter().any(|token| {
-        matches!(
-            token.lower(),
-            "if" | "unless" | "when" | "once" | "whenever" | "provided" | "assuming"
-        )
-    });
-    let is_past = draft
-        .relation_tokens
-        .iter()
-        .any(|token| token.tag() == Tag::VBD);
-    // A mark that a side clause only inherits may not be meant for it.
-    let is_aside = draft.triple.construction == Construction::Subordinate
-        && draft.triple.modality.reported
-        && std::iter::once(verb)
-            .chain(verb.ancestors().take(1))
-            .any(|clause| clause.dep() == Dep::Advcl);
-    is_aside
-        || (draft.triple.modality.conditional && !shows_condition)
-        || (!draft.has_implied_verb()
-            && clauses.any(|clause| {
-                (clause.dep() == Dep::Acl
-                    && opens(clause, &["that"])
-                    && !draft.triple.modality.is_asserted())
-                    || (clause.dep() == Dep::Relcl && opens(clause, &["where", "when"]))
-                    || (clause.dep() == Dep::Advcl
-                        && !is_past
-                        && opens(
-                            clause,
-                            &["when", "as", "until", "once", "where", "before", "after"],
-                        ))
-            }))
-}
-
-/// Whether it says "larger" or "another" without saying than what.
-fn compares_with_nothing(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
-    let is_comparative = |token: &Token<'_>| {
-        matches!(token.tag(), Tag::JJR | Tag::RBR)
-            && !matches!(token.lower(), "upper" | "outer" | "inner" | "longer")
-    };
-    let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.lower()));
-    let is_listed = |token: &Token<'_>| token.lower() == "other" && token.head().dep() == Dep::Conj;
-    let looks = |token: &Token<'_>| {
-        looks_back(token.lower())
-            && token.dep() != Dep::Prep
-            && !is_listed(token)
-            && child(*token, Dep::Prep).is_none()
-    };
-    let is_predicate = |token: &Token<'_>| {
-        matches!(token.dep(), Dep::Acomp | Dep::Advmod) || draft.object_tokens.contains(token)
-    };
-    let is_open = |token: &Token<'_>| {
-        is_comparative(token) && (is_predicate(token) || draft.subject_tokens.contains(token))
-    };
-    (tokens.iter().any(is_open) && !has(&["than"]))
-        || draft.subject_tokens.iter().any(looks)
-        || (tokens
-            .iter()
-            .any(|token| looks(token) && token.lower() != "other")
-            && !has(&["as", "to"]))
-}
-
-/// Whether the words break off: "between 210", "range from 3 km", "is larger", an open bracket.
-fn has_loose_end(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
-    let count = |words: &[&str]| {
-        tokens
-            .iter()
-            .filter(|token| words.contains(&token.lower()))
-            .count()
-    };
-    let is_half_a_pair = tokens.iter().any(|&link| {
-        link.lower() == "between"
-            && count(&["and", "to", "-", "–"]) == 0
-            && !child(link, Dep::Pobj).is_some_and(|object| {
-                object.tag() == Tag::NNS && child(object, Dep::Conj).is_none()
-            })
-    });
-    let is_half_a_range = tokens
-        .iter()
-        .any(|token| matches!(token.lemma(), "range" | "vary"))
-        && count(&["from"]) > count(&["to"]);
-    let needs = |word: &Token<'_>| {
-        let is_needed = |part: Token<'_>| match part.dep() {
-            Dep::Pobj | Dep::Pcomp => {
-                word.dep() == Dep::Prep && !tokens.iter().any(|token| token.dep() == Dep::Conj)
-            }
-            Dep::Dobj | Dep::Xcomp | Dep::Ccomp | Dep::Attr | Dep::Oprd | Dep::Acomp => {
-                !tokens.iter().any(|token| token.dep() == Dep::Conj)
-                    && !matches!(part.tag(), Tag::WDT | Tag::WP)
-            }
-            Dep::Prep => {
-                part.index() == word.index() + 1
-                    && (word.pos() == Pos::Adj || part.lower() == "of")
-                    && word.pos() != Pos::Propn
-            }
-            _ => false,
-        };
-        word.children()
-            .any(|part| is_needed(part) && !tokens.contains(&part))
-    };
-    let ends_open = |tokens: &[Token<'_>]| {
-        tokens.last().is_some_and(|last| {
-            matches!(
-                last.tag(),
-                Tag::CC | Tag::DT | Tag::WDT | Tag::SYM | Tag::XX | Tag::NFP
-            )
-        })
-    };
-    is_half_a_pair
-        || is_half_a_range
-        || (count(&["either"]) > count(&["or", "of", "side"]))
-        || (count(&["mainly", "mostly", "entirely", "primarily", "largely"]) > 0
-            && draft.object_tokens.iter().any(|&member| {
-                member.index() == draft.triple.object.head
-                    && (child(member, Dep::Conj).is_some_and(|next| !tokens.contains(&next))
-                        || (member.dep() == Dep::Conj && !tokens.contains(&member.head())))
-            }))
-        || tokens.iter().any(needs)
-        || ends_open(&draft.object_tokens)
-        || count(&["(", "["]) != count(&[")", "]"])
-        || count(&["^", "\\", "{", "}"]) > 0
 }

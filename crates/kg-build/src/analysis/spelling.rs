@@ -9,7 +9,7 @@ use super::acronyms::acronym;
 use super::casing::is_capitalised;
 use super::nouns::{Determiner, Noun};
 use super::reading::{Meaning, Reading};
-use super::words::{is_invariant, is_name_particle};
+use super::words::{is_invariant, is_latin_plural, is_name_particle};
 use crate::EntityKind;
 use crate::key::{fold, key, split_qualifier};
 
@@ -17,11 +17,11 @@ impl<'a> Reading<'a, '_> {
     pub fn singular(&self, head: Token<'a>) -> &'a str {
         match head.tag() {
             _ if let Some(short) = acronym(head.text()) => short,
-            _ if head.text().ends_with("ae")
-                && head.text().len() > 4
-                && !self.finder.is_proper(head.index()) =>
-            {
+            _ if is_latin_plural(head.text()) && !self.finder.is_proper(head.index()) => {
                 &head.text()[..head.text().len() - 1]
+            }
+            Tag::NNS if head.lower().ends_with("sses") || head.lower().ends_with("shes") => {
+                &head.text()[..head.text().len() - 2]
             }
             Tag::NNS if !is_invariant(head.lower()) && !self.finder.is_proper(head.index()) => {
                 head.lemma()
@@ -34,7 +34,14 @@ impl<'a> Reading<'a, '_> {
     pub fn has_false_capital(&self, token: Token<'_>) -> bool {
         is_capitalised(token.text())
             && !self.finder.is_proper(token.index())
-            && (token.text().len() > 1 || token.tag() == Tag::DT)
+            && (token.text().len() > 1 || (token.tag() == Tag::DT && !self.follows_name(token)))
+    }
+
+    fn follows_name(&self, token: Token<'_>) -> bool {
+        token
+            .index()
+            .checked_sub(1)
+            .is_some_and(|before| self.finder.is_proper(before))
     }
 
     /// The resolved pronoun or description that starts at a token: where it ends, and its words.
@@ -55,7 +62,7 @@ impl<'a> Reading<'a, '_> {
                 if noun.core == (token..token + 1)
                     && !matches!(
                         self.parse.token(token).dep(),
-                        Dep::Poss | Dep::Compound | Dep::Nmod
+                        Dep::Poss | Dep::Compound | Dep::Nmod | Dep::Oprd
                     )
                     && !token.checked_sub(1).is_some_and(|before| {
                         is_name_particle(self.parse.token(before).lower())
@@ -198,6 +205,13 @@ impl<'a> Reading<'a, '_> {
                 Some((_, name)) if tokens.len() == 1 && token.tag() == Tag::PRPS => {
                     words.push_str(name.trim_end_matches("'s").trim_end_matches('\''))
                 }
+                // "People in their teens" has named its owners.
+                Some((_, name))
+                    if token.tag() == Tag::PRPS
+                        && words.contains(name.trim_end_matches("'s").trim_end_matches('\'')) =>
+                {
+                    words.push_str(token.lower())
+                }
                 Some((end, name)) => {
                     words.push_str(&name);
                     replaced = token.index()..end;
@@ -216,7 +230,9 @@ impl<'a> Reading<'a, '_> {
 /// Quotation marks seldom survive the cutting of a phrase in pairs, and say nothing about the fact.
 fn without_stray_quotes(text: String) -> String {
     const QUOTES: [char; 3] = ['"', '“', '”'];
-    match text.contains(QUOTES) {
+    // After a digit, a lone one means inches or seconds.
+    let is_unit = matches!(text.split('"').collect::<Vec<_>>()[..], [before, _] if before.ends_with(|c: char| c.is_ascii_digit()));
+    match text.contains(QUOTES) && !is_unit {
         true => text
             .replace(QUOTES, "")
             .split_whitespace()

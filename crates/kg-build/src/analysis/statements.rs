@@ -4,6 +4,8 @@ use kelm_parse::{Dep, Pos, Tag, Token};
 use svo_extract::{Construction, Qualifier, Triple};
 
 use super::arguments::{End, Position};
+use super::casing::is_false_plural;
+use super::fragments::is_year;
 use super::nouns::child;
 use super::reading::Reading;
 use super::spelling::joined;
@@ -55,10 +57,15 @@ impl<'t> Draft<'t> {
     /// The phrase that goes straight on from the last word shown and hangs on one of them, up to
     /// its first punctuation.
     pub fn next_phrase(&self) -> Option<Vec<Token<'t>>> {
+        let last = self
+            .tokens()
+            .pop()
+            .filter(|last| !self.subject_tokens.contains(last))?;
+        self.phrase_after(last)
+    }
+
+    fn phrase_after(&self, last: Token<'t>) -> Option<Vec<Token<'t>>> {
         let tokens = self.tokens();
-        let last = *tokens
-            .last()
-            .filter(|&last| !self.subject_tokens.contains(last))?;
         let next = last.doc().get(last.index() + 1)?;
         let top = std::iter::once(next)
             .chain(next.ancestors())
@@ -134,24 +141,24 @@ impl<'a> Reading<'a, '_> {
     }
 
     fn statement(&mut self, triple: &Triple) -> Option<Statement> {
-        let is_class = triple.relation.normalised == "be";
+        let position = match triple.relation.normalised.as_str() {
+            "be" => Position::Class,
+            relation
+                if relation.ends_with(" between")
+                    && triple.object.compact.text.contains(" and ") =>
+            {
+                Position::Pair
+            }
+            _ => Position::Object,
+        };
         let (subject, object) = (
             self.end(&triple.subject, Position::Subject),
-            self.end(
-                &triple.object,
-                if is_class {
-                    Position::Class
-                } else {
-                    Position::Object
-                },
-            ),
+            self.end(&triple.object, position),
         );
         let (subject, object) = (subject?, object?);
         let floor = self.analysis.min_confidence;
-        if triple.confidence.is_nan()
-            || triple.confidence < floor
-            || triple.relation.normalised.is_empty()
-        {
+        let trust = self.trust(triple, &subject);
+        if trust.is_nan() || trust < floor || triple.relation.normalised.is_empty() {
             return None;
         }
         let mut draft = Draft {
@@ -171,8 +178,7 @@ impl<'a> Reading<'a, '_> {
         };
         self.keep_lists_whole(&mut draft);
         self.run_to_a_pause(&mut draft);
-        let confidence =
-            (triple.confidence.clamp(0.0, 1.0) * self.soundness(&draft) * 1000.0).round() / 1000.0;
+        let confidence = (trust * self.soundness(&draft) * 1000.0).round() / 1000.0;
         if confidence < floor {
             return None;
         }
@@ -194,10 +200,23 @@ impl<'a> Reading<'a, '_> {
             .as_ref()
             .map(|phrase| (phrase, self.tokens_of(phrase)));
         let speaker = speaker
-            .filter(|(_, tokens)| tokens.len() <= MAX_SPEAKER_TOKENS && !self.leans(tokens))
+            .filter(|(_, tokens)| {
+                tokens.len() <= MAX_SPEAKER_TOKENS
+                    && !self.leans(tokens)
+                    && !tokens
+                        .iter()
+                        .any(|token| matches!(token.lower(), "we" | "i" | "you"))
+            })
             .map(|(phrase, tokens)| self.reword(&phrase.text, &tokens, None));
         let mut wording = self.wording(&draft);
-        wording.show(modality, speaker.as_deref());
+        let names_source = wording.lead.starts_with("according to");
+        wording.show(
+            Modality {
+                reported: modality.reported && !names_source,
+                ..modality
+            },
+            speaker.as_deref(),
+        );
 
         let names_an_end = |token: &Token<'_>| {
             [&draft.subject, &draft.object]
@@ -233,6 +252,26 @@ impl<'a> Reading<'a, '_> {
         })
     }
 
+    /// The extractor's confidence. The tagger takes names such as "Ceres" for plurals, and the
+    /// extractor then doubts "Ceres has"; the document knows better.
+    fn trust(&self, triple: &Triple, subject: &End) -> f32 {
+        let is_name = self.analysis.terms.get(subject.term).kind == EntityKind::Name;
+        let is_misread = is_name
+            && self
+                .parse
+                .get(triple.subject.head)
+                .is_some_and(is_false_plural);
+        let confidence = triple.confidence.clamp(0.0, 1.0);
+        if is_misread
+            && triple.construction == Construction::Main
+            && confidence >= 0.9 * Triple::RELIABLE
+        {
+            confidence.max(Triple::RELIABLE)
+        } else {
+            confidence
+        }
+    }
+
     /// Shows a member of a list with the whole list, where that is plain. "Consists mainly of
     /// hydrogen" is false if the text goes on "and helium", and so is "lies between Mars".
     fn keep_lists_whole<'t>(&self, draft: &mut Draft<'t>) {
@@ -247,7 +286,11 @@ impl<'a> Reading<'a, '_> {
             let end = if last == head {
                 tokens.last()?.index()
             } else {
-                last.right_edge().index()
+                // A clause after a comma only describes the last member.
+                let mut after = last.index()..last.right_edge().index();
+                after
+                    .find(|&index| last.doc().token(index + 1).text() == ",")
+                    .unwrap_or(after.end)
             };
             let list: Vec<_> = (first.left_edge().index()..=end)
                 .map(|index| head.doc().token(index))
@@ -272,7 +315,7 @@ impl<'a> Reading<'a, '_> {
             &draft.object_tokens,
             [&draft.subject_tokens, &draft.relation_tokens],
         )
-        .filter(|_| !draft.triple.modality.negated)
+        .filter(|_| !draft.triple.modality.negated && !draft.has_implied_verb())
         {
             (draft.object_text, draft.object_tokens) = list;
         }
@@ -290,24 +333,59 @@ impl<'a> Reading<'a, '_> {
         draft
             .qualifiers
             .retain(|(_, tokens)| !tokens.iter().any(|token| listed.contains(token)));
+        // The extractor splits "the second and fifth episodes", which the entity does not.
+        if let (Some(first), Some(last)) = (draft.object_tokens.first(), draft.object_tokens.last())
+            && let Some(&head) = draft
+                .object_tokens
+                .iter()
+                .find(|token| token.index() == draft.triple.object.head)
+            && head.children().any(|modifier| {
+                modifier.index() < head.index() && child(modifier, Dep::Conj).is_some()
+            })
+            && !draft.triple.modality.negated
+            && !draft.has_implied_verb()
+        {
+            let start = head.left_edge().index().min(first.index());
+            let whole: Vec<_> = (start..=last.index())
+                .map(|index| head.doc().token(index))
+                .collect();
+            if whole
+                .iter()
+                .all(|token| token.text() != "(" && !draft.relation_tokens.contains(token))
+            {
+                (draft.object_text, draft.object_tokens) = (joined(&whole), whole);
+            }
+        }
         // "The constellation Cetus" says that Cetus is a constellation.
         if let [article, noun] = draft.object_tokens[..]
             && draft.triple.construction == Construction::Apposition
+            && draft.qualifiers.is_empty()
             && article.lower() == "the"
-            && noun.tag() == Tag::NN
+            && noun.pos() == Pos::Noun
         {
-            let article = if noun.lower().starts_with(['a', 'e', 'i', 'o']) {
-                "an"
-            } else {
-                "a"
+            let article = match noun.tag() {
+                Tag::NNS => "",
+                _ if noun.lower().starts_with(['a', 'e', 'i', 'o']) => "an ",
+                _ => "a ",
             };
             (draft.object_text, draft.object_tokens) =
-                (format!("{article} {}", noun.text()), vec![noun]);
+                (format!("{article}{}", noun.text()), vec![noun]);
         }
     }
 
     /// Adds the phrases that follow the last word shown with no pause: "is Latin | for heat".
     fn run_to_a_pause(&self, draft: &mut Draft<'_>) {
+        // First the rest of the object, lest a later phrase jump it: "won the Prize | in Physics".
+        if let Some(phrase) = draft
+            .object_tokens
+            .last()
+            .and_then(|&last| draft.phrase_after(last))
+            && phrase.len() <= MAX_OPTIONAL_TOKENS
+            && !self.leans(&phrase)
+            && !draft.tokens().iter().any(|shown| phrase.contains(shown))
+        {
+            draft.qualifiers.insert(0, (joined(&phrase), phrase));
+        }
         while let Some(phrase) = draft
             .next_phrase()
             .filter(|phrase| phrase.len() <= MAX_OPTIONAL_TOKENS && !self.leans(phrase))
@@ -381,6 +459,14 @@ impl<'a> Reading<'a, '_> {
         if draft.bare_participle().is_some() {
             relation.insert_str(0, self.auxiliary(draft));
         }
+        // "The astronomer Olbers found it" tells what he was.
+        if let Some(rest) = relation.strip_prefix("is")
+            && triple.construction == Construction::Apposition
+            && self.analysis.terms.is_person(draft.subject.term)
+            && self.is_past()
+        {
+            relation = format!("was{rest}");
+        }
 
         Wording {
             lead: lead.join(" "),
@@ -390,14 +476,17 @@ impl<'a> Reading<'a, '_> {
         }
     }
 
+    /// Whether the sentence's main verb is in the past tense.
+    fn is_past(&self) -> bool {
+        let root = self.sentence.root();
+        std::iter::once(root)
+            .chain(child(root, Dep::Auxpass))
+            .any(|verb| verb.tag() == Tag::VBD)
+    }
+
     /// The form of "be" that turns "discovered in 1801" into a clause.
     fn auxiliary(&self, draft: &Draft<'_>) -> &'static str {
-        let is_year = |token: &Token<'_>| token.tag() == Tag::CD && token.text().len() == 4;
-        let root = self.sentence.root();
-        let is_past = draft.tokens().iter().any(is_year)
-            || std::iter::once(root)
-                .chain(child(root, Dep::Auxpass))
-                .any(|verb| verb.tag() == Tag::VBD);
+        let is_past = draft.tokens().into_iter().any(is_year) || self.is_past();
         match (
             is_past,
             self.noun_at(draft.triple.subject.head)

@@ -4,7 +4,7 @@ use kelm_corpus::Document;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::casing::{Casing, is_capitalised};
-use super::words::is_unique;
+use super::words::{is_company_word, is_unique};
 use crate::key::{self, fold, key, split_qualifier};
 use crate::{Alias, AliasOrigin, DocumentRecord, EntityKind, Term};
 
@@ -165,6 +165,28 @@ impl Terms {
         term
     }
 
+    /// The one business that a new word is short for: "Acme" after "Acme Corporation".
+    pub fn company(&self, word: &str) -> Option<u32> {
+        let is_company = |long: &&LongName| {
+            let rest = self
+                .get(long.term)
+                .name
+                .strip_prefix(word)
+                .and_then(|rest| rest.strip_prefix(' '));
+            rest.is_some_and(|rest| rest.split(' ').all(|word| is_company_word(&fold(word))))
+        };
+        let mut companies = self.long_names.get(word)?.iter().filter(is_company);
+        let company = companies.next()?.term;
+        (companies.next().is_none() && !self.by_key.contains_key(&key(word, true)))
+            .then_some(company)
+    }
+
+    /// Notes a name that stands for `term` in this document only, and returns the term.
+    pub fn shorten(&mut self, term: u32, name: &str) -> u32 {
+        self.alias(term, name, key(name, true), AliasOrigin::Local, None);
+        term
+    }
+
     pub fn note_long_name(&mut self, term: u32, name: &str, is_person: bool) {
         let (Some((first, _)), Some((_, last))) = (name.split_once(' '), name.rsplit_once(' '))
         else {
@@ -176,8 +198,10 @@ impl Terms {
         for (word, is_surname) in [(first, false), (last, self.is_person(term))] {
             let names = self.long_names.entry(word.to_owned()).or_default();
             names.retain(|held| held.term != term);
-            // A word that many names share stands for none of them, so the oldest can go.
-            names.drain(..names.len().saturating_sub(8));
+            // A word that many names share stands for the title or for none, so the oldest can go.
+            if names.len() > 8 {
+                names.remove(usize::from(self.title == Some(names[0].term)));
+            }
             names.push(LongName {
                 term,
                 first_word: first.to_owned(),
@@ -205,8 +229,7 @@ impl Terms {
                     .filter(|c| c.is_uppercase())
                     .eq(name.chars())
         }) {
-            self.alias(title, name, key.to_owned(), AliasOrigin::Local, None);
-            return Some(title);
+            return Some(self.shorten(title, name));
         }
         let (first, last) = (name.split(' ').next()?, name.rsplit(' ').next()?);
         let names = self.long_names.get(last).map_or(&[][..], Vec::as_slice);
@@ -217,12 +240,24 @@ impl Terms {
                     .strip_suffix('.')
                     .is_some_and(|initial| long.first_word.starts_with(initial))
         };
+        // In "Hubble Space Telescope", "Hubble" is less often the astronomer.
+        let opens_title = self.title.is_some_and(|title| {
+            !self.is_person(title)
+                && self.get(title).kind == EntityKind::Name
+                && self.get(title).name.split(' ').next() == Some(name)
+        });
         let mut persons = names.iter().filter(|long| {
             long.is_surname
+                && !opens_title
                 && (first == name
                     || (is_person && name.matches(' ').count() == 1 && same_first(long)))
         });
-        let (person, rival) = (persons.next().map(|long| long.term), persons.next());
+        // A biography calls its subject by the surname, and relatives by their full names.
+        let subject = persons.clone().find(|long| self.title == Some(long.term));
+        let (person, rival) = match subject {
+            Some(subject) => (Some(subject.term), None),
+            None => (persons.next().map(|long| long.term), persons.next()),
+        };
         let dropped = self
             .title_tail
             .as_ref()
@@ -251,8 +286,7 @@ impl Terms {
                         || first != name
                         || names.last()?.term == person) =>
             {
-                self.alias(person, name, key.to_owned(), AliasOrigin::Local, None);
-                Some(person)
+                Some(self.shorten(person, name))
             }
             _ => None,
         }

@@ -117,21 +117,24 @@ pub(super) fn is_unique(word: &str) -> bool {
 
 /// It ends like a plural but has no other singular, or a singular that means something else.
 pub(super) fn is_invariant(word: &str) -> bool {
-    word.ends_with("ics")
-        && !matches!(
-            word,
-            "antibiotics"
-                | "characteristics"
-                | "topics"
-                | "plastics"
-                | "critics"
-                | "clinics"
-                | "fabrics"
-        )
+    word.ends_with("sis")
+        || word.ends_with("itis")
+        || word.ends_with("ics")
+            && !matches!(
+                word,
+                "antibiotics"
+                    | "characteristics"
+                    | "topics"
+                    | "plastics"
+                    | "critics"
+                    | "clinics"
+                    | "fabrics"
+            )
         || matches!(
             word,
             "species"
                 | "subspecies"
+                | "lens"
                 | "series"
                 | "means"
                 | "data"
@@ -147,16 +150,17 @@ pub(super) fn is_invariant(word: &str) -> bool {
 
 /// It sums up earlier words or needs a complement, so with "the" alone it names nothing.
 pub(super) fn needs_context(noun: &str) -> bool {
-    const NOUNS: &str = "advantage amount answer approach area argument article aspect author average basis case cause \
+    const NOUNS: &str = "advantage alternative amount answer approach area argument article aspect author average basis case cause \
         change claim concept conclusion condition consequence data debate definition detail difference discovery \
         distance effect element end equation event evidence example exception experiment explanation fact factor feature figure \
         finding form formula goal group hypothesis idea image information issue kind level limit list majority material \
-        matter measurement mechanism method model name number object observation one paper part pattern period phenomenon \
+        matter measurement mechanism method model name number object observation option paper part pattern period phenomenon \
         picture point position possibility principle problem procedure process project proposal purpose question range rate \
         ratio reason region relation relationship remainder report research researcher rest result scenario side \
-        situation size solution source step structure study subject system table team technique term test theory thing \
-        time type value version view way word work";
-    NOUNS.split(' ').any(|listed| listed == noun)
+        situation size solution source step structure study subject suggestion system table team technique term test theory thing \
+        time type value variant version view way word work \
+        male female adult individual member date";
+    is_listed(NOUNS, noun)
 }
 
 /// As a modifier it compares with something said before: "the same orbit", "another comet".
@@ -170,8 +174,11 @@ pub(super) fn looks_back(word: &str) -> bool {
             | "other"
             | "others"
             | "similar"
+            | "similarly"
             | "resulting"
             | "remaining"
+            | "rest"
+            | "remainder"
             | "above"
             | "following"
             | "previous"
@@ -191,7 +198,7 @@ pub(super) fn looks_back(word: &str) -> bool {
 pub(super) fn limits_time(word: &str) -> bool {
     const ADVERBS: &str = "sometimes often usually generally typically normally occasionally rarely seldom never \
         always initially originally formerly previously traditionally historically eventually currently today now once only";
-    ADVERBS.split(' ').any(|listed| listed == word)
+    is_listed(ADVERBS, word)
 }
 
 /// It stands inside a person's name: "Ludwig van Beethoven".
@@ -199,5 +206,53 @@ pub(super) fn is_name_particle(word: &str) -> bool {
     matches!(
         word,
         "de" | "van" | "von" | "der" | "da" | "di" | "du" | "la" | "le" | "al" | "ibn"
+    )
+}
+
+/// It ends the name of a business, which then goes by the word before: "Acme Corporation".
+pub(super) fn is_company_word(word: &str) -> bool {
+    const WORDS: &str = "inc ltd llc plc gmbh ag corp corporation co company limited holdings group industries \
+        systems technologies electronics robotics software motors airlines pharmaceuticals labs partners";
+    is_listed(WORDS, word.trim_end_matches('.'))
+}
+
+/// As a verb's lemma it promises a complete list: "consists of".
+pub(super) fn is_exhaustive(verb: &str) -> bool {
+    is_listed(
+        "consist comprise compose divide subdivide split combine range vary",
+        verb,
+    )
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// "nebulae", which the tagger often takes for a singular or an adjective.
+pub(super) fn is_latin_plural(word: &str) -> bool {
+    word.len() > 4 && word.ends_with("ae")
+}
+
+/// It speaks against the "that" clause that follows.
+pub(super) fn is_doubting(word: &str) -> bool {
+    is_listed(
+        "unlikely improbable doubtful doubt unclear no nobody none few",
+        word,
+    )
+}
+
+/// After "it is", it speaks of a clause and not of a thing.
+pub(super) fn judges_a_clause(word: &str) -> bool {
+    is_listed(
+        "possible impossible likely unlikely probable necessary clear unclear true difficult easy",
+        word,
+    )
+}
+
+/// It stands for a word, and so means little until one knows what the word is for.
+pub(super) fn is_about_a_word(noun: &str) -> bool {
+    is_listed(
+        "name word term adjective pronunciation spelling translation abbreviation symbol",
+        noun,
     )
 }

@@ -1,5 +1,7 @@
 //! Finds facts that one source asserts and another denies.
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 
 use super::{Fact, KnowledgeGraph};
@@ -30,6 +32,13 @@ pub struct Contradiction<'g> {
     pub asserted: Fact<'g>,
     /// The fact that denies it.
     pub denied: Fact<'g>,
+}
+
+impl fmt::Display for Contradiction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cite = |fact: Fact<'_>| format!("{fact} [{}]", fact.best_source().document().id);
+        write!(f, "{} against: {}", cite(self.asserted), cite(self.denied))
+    }
 }
 
 impl KnowledgeGraph {

@@ -101,7 +101,7 @@ pub struct FactEdge {
 }
 
 impl FactEdge {
-    /// The relation without tense and marks: "name after".
+    /// The relation without tense and marks: "be named after".
     pub fn relation(&self) -> &str {
         &self.relation
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
+use std::fmt;
 use std::sync::Arc;
 
 use petgraph::unionfind::UnionFind;
@@ -36,6 +37,26 @@ pub struct Statistics {
     pub components: usize,
     /// Entities in the largest such group.
     pub largest_component: usize,
+}
+
+impl fmt::Display for Statistics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "documents: {}, sentences: {}, entities: {}, facts: {}",
+            self.documents, self.sentences, self.entities, self.facts
+        )?;
+        writeln!(
+            f,
+            "denied, hedged, conditional or reported: {}",
+            self.marked_facts
+        )?;
+        write!(
+            f,
+            "with a resolved pronoun or description: {}",
+            self.resolved_facts
+        )
+    }
 }
 
 impl KnowledgeGraph {

@@ -189,7 +189,7 @@ impl<'g> Fact<'g> {
         }
     }
 
-    /// The relation without tense and marks: "name after". Show it only with the
+    /// The relation without tense and marks: "be named after". Show it only with the
     /// [`modality`](Self::modality), or show the [`sentence`](Self::sentence).
     pub fn relation(self) -> &'g str {
         self.graph.graph[self.id].relation()

@@ -65,7 +65,14 @@ impl<'g> Data<'g> {
         }
         let number = |entity: Entity<'_>| numbers[entity.id().index()];
         let mut sentences = FxHashMap::default();
-        for fact in graph.sorted_facts() {
+        // What a thing's own document says of it comes first, and the surest of that.
+        let mut facts: Vec<_> = graph.sorted_facts().collect();
+        facts.sort_by_cached_key(|fact| {
+            let is_home =
+                graph.title_entity(&fact.best_source().document().id) == Some(fact.subject());
+            (!is_home, fact.confidence() < 0.9)
+        });
+        for fact in facts {
             let sources = fact.sources().map(|source| {
                 *sentences
                     .entry((source.document().id.as_str(), source.range()))
