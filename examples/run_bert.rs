@@ -69,6 +69,16 @@ fn run_bert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     let mut stopwatch = args.shared.start()?;
     let lines = kelm_io::json_lines(&args.file)?.map(|line| line.map(|(_, row)| row));
     let rows: Vec<Row> = lines.collect::<Result<_, _>>()?;
+    let file = args.file.display();
+    anyhow::ensure!(
+        !rows.is_empty(),
+        "{file} is empty; write one JSON object a line"
+    );
+    anyhow::ensure!(
+        !matches!(args.task, Task::Follows | Task::Answer)
+            || rows.iter().any(|row| !row.second.is_empty()),
+        "no line of {file} has the field second; this task needs two texts"
+    );
     let mut bert = args.model.load()?;
     if args.cut {
         bert = bert.cutting_long_text();

@@ -66,7 +66,7 @@ fn the_whole_vocabulary_ranks_in_order_and_sums_to_one() {
 fn the_default_precision_keeps_first_answers() {
     let folder = tiny_bert("MaskedLM").folder();
     let texts = texts(400);
-    let [exact, auto] = [Precision::Fp32, Precision::Auto].map(|precision| {
+    let answers = |precision| {
         let logits = load(&folder, precision)
             .mask_logits(&clozes(&texts))
             .unwrap();
@@ -74,8 +74,21 @@ fn the_default_precision_keeps_first_answers() {
             (0..row.len()).max_by(|&a, &b| row[a].total_cmp(&row[b]))
         };
         logits.outer_iter().map(best).collect::<Vec<_>>()
-    });
-    assert!(exact.iter().zip(&auto).filter(|(a, b)| a != b).count() <= 1);
+    };
+    let exact = answers(Precision::Fp32);
+    let changed = |precision| {
+        exact
+            .iter()
+            .zip(answers(precision))
+            .filter(|(a, b)| *a != b)
+            .count()
+    };
+    assert!(changed(Precision::Auto) <= 1);
+    // The texts are hard enough only if int8 alone gets some wrong.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        assert!(changed(Precision::Int8) > 1);
+    }
 }
 
 #[test]
