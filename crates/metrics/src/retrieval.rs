@@ -143,6 +143,20 @@ pub struct Run {
     rankings: BTreeMap<String, Vec<String>>,
 }
 
+impl Qrels {
+    /// The judgments of those queries that `run` has and that some document answers.
+    #[must_use]
+    pub fn answerable_in(&self, run: &Run) -> Self {
+        let is_answerable = |query: &str| {
+            let mut grades = self.grades(query).into_iter().flatten();
+            grades.any(|(_, &grade)| grade > 0)
+        };
+        let mut kept = self.clone();
+        kept.retain(|query| run.rankings.contains_key(query) && is_answerable(query));
+        kept
+    }
+}
+
 impl Run {
     /// A run without queries.
     pub fn new() -> Self {

@@ -28,6 +28,9 @@ fn another_spelling_of_the_same_fact_is_supported() {
         "Lenz counted over 1,000 trout in 2019.",
         "Take two hundred milligrams a day.",
         "The lake doesn't freeze.",
+        "Take 0.2 g a day.",
+        "According to the provided passages, it lies in Austria.",
+        "Passage 2 states that the lake does not freeze.",
     ] {
         assert_eq!(check(answer).verdict, Verdict::Supported, "{answer}");
     }
@@ -85,6 +88,15 @@ fn nothing_is_supported_by_silence() {
             .all(|answer| answer.support < 0.5 && !answer.is_supported())
     );
     assert!(checked[2].refusal && !is_refusal("The lake does not contain salt."));
+}
+
+#[test]
+fn a_question_in_the_source_is_read_with_its_reply() {
+    let source = "Can I heat milk?\nNo. It burns.\n\nWhen does the help desk close?\nAt 17:30.";
+    let pairs = ["You cannot heat milk.", "The help desk closes at 5:30 pm.", "The help desk closes at 5:30 am."].map(|answer| (source, answer));
+    let checked = SupportScorer::lexical().check_pairs(&pairs).unwrap();
+    let verdicts: Vec<_> = checked.iter().map(|answer| answer.sentences[0].verdict).collect();
+    assert_eq!(verdicts, [Verdict::Supported, Verdict::Supported, Verdict::Contradicted]);
 }
 
 #[test]
@@ -203,7 +215,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 1000, ..ProptestConfig::default() })]
 
     #[test]
-    fn ranges_and_scores_hold_for_any_text(texts in prop::array::uniform2("(not|Ann|É|語|it|lake|one|U.S|n’t|1|000|£|m|about|\\[1\\]|[-.,:'\n]| | |\\. ){0,40}")) {
+    fn ranges_and_scores_hold_for_any_text(texts in prop::array::uniform2("(not|Ann|\\?|pm|É|語|it|lake|one|U.S|n’t|1|000|£|m|about|\\[1\\]|[-.,:'\n]| | |\\. ){0,40}")) {
         let [source, answer] = &texts;
         for sentence in &SupportScorer::lexical().check_pairs(&[(source, answer)]).unwrap()[0].sentences {
             prop_assert_eq!(&answer[sentence.range.clone()], &sentence.text);

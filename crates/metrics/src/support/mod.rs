@@ -1,11 +1,13 @@
 //! Whether an answer rests on its sources.
 
+mod attribution;
 mod citations;
 mod entailment;
 mod hallucination;
 mod lexicon;
 mod mismatch;
 mod numbers;
+mod quantities;
 mod refusal;
 mod scorer;
 mod sentences;

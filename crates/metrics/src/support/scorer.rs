@@ -6,6 +6,7 @@ use kelm_io::Progress;
 use kelm_lm::{Pair, PairClassifier};
 use rayon::prelude::*;
 
+use super::attribution::without_attribution;
 use super::citations::without_citations;
 use super::entailment::Entailment;
 use super::mismatch::Comparison;
@@ -163,16 +164,22 @@ impl SupportScorer {
     fn claims(&self, sources: &Sources<'_>, answer: &str) -> Vec<Claim> {
         sentences_of(0, answer)
             .par_iter()
-            .map(|claim| self.claim(sources, claim))
+            .map(|written| {
+                let respelled = without_citations(&sources.quantities.respell(written));
+                self.claim(sources, written, &Sentence::new(without_attribution(&respelled)))
+            })
             .collect()
     }
 
-    fn claim(&self, sources: &Sources<'_>, claim: &Sentence<'_>) -> Claim {
-        let hypothesis = without_citations(claim.text());
+    /// `claim` is what the answer's sentence `written` says, in the spelling of the sources.
+    fn claim(&self, sources: &Sources<'_>, written: &Sentence<'_>, claim: &Sentence<'_>) -> Claim {
+        let hypothesis = claim.text().to_owned();
         let mut candidates = sources.candidates(claim);
-        let quote = candidates
-            .iter()
-            .position(|&index| without_citations(sources.sentences[index].text()) == hypothesis);
+        let quote = candidates.iter().position(|&index| {
+            let text = without_citations(sources.sentences[index].text());
+            let question = text.strip_suffix(&hypothesis);
+            question.is_some_and(|question| question.is_empty() || question.ends_with("? "))
+        });
         if let Some(rank) = quote {
             candidates[..=rank].rotate_right(1);
         }
@@ -205,8 +212,8 @@ impl SupportScorer {
                 text: closest.text().to_owned(),
             });
         let checked = SentenceSupport {
-            text: claim.text().to_owned(),
-            range: claim.range.clone(),
+            text: written.text().to_owned(),
+            range: written.range.clone(),
             support: 0.0,
             verdict: Verdict::NotFound,
             evidence,

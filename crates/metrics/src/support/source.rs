@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::citations::{leading_marks, without_citations};
 use super::lexicon;
+use super::quantities::Quantities;
 use super::sentences::split_sentences;
 use super::words::{Word, words};
 
@@ -22,6 +23,16 @@ pub(super) struct Sentence<'a> {
 }
 
 impl<'a> Sentence<'a> {
+    /// All of `text` as one sentence.
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            source: 0,
+            whole: text,
+            range: 0..text.len(),
+            words: words(text, 0..text.len()),
+        }
+    }
+
     pub fn text(&self) -> &'a str {
         &self.whole[self.range.clone()]
     }
@@ -85,8 +96,27 @@ pub(super) fn sentences_of(source: usize, whole: &str) -> Vec<Sentence<'_>> {
     sentences
 }
 
+/// A question states nothing and its reply may say little alone, so the two count as one sentence.
+fn with_replies(sentences: Vec<Sentence<'_>>) -> Vec<Sentence<'_>> {
+    let mut joined: Vec<Sentence<'_>> = Vec::with_capacity(sentences.len());
+    for mut sentence in sentences {
+        let is_question = |sentence: &Sentence<'_>| sentence.text().ends_with('?');
+        match joined.last_mut() {
+            Some(last) if is_question(last) && !is_question(&sentence) => {
+                // A bare "No." denies the question's own clause.
+                sentence.words[0].after_pause = sentence.words.len() > 1;
+                last.range.end = sentence.range.end;
+                last.words.append(&mut sentence.words);
+            }
+            _ => joined.push(sentence),
+        }
+    }
+    joined
+}
+
 pub(super) struct Sources<'a> {
     pub sentences: Vec<Sentence<'a>>,
+    pub quantities: Quantities<'a>,
     /// For each key, the sentences that hold it.
     postings: HashMap<String, Vec<usize>>,
 }
@@ -96,7 +126,7 @@ impl<'a> Sources<'a> {
         let sentences: Vec<_> = texts
             .iter()
             .enumerate()
-            .flat_map(|(index, text)| sentences_of(index, text))
+            .flat_map(|(index, text)| with_replies(sentences_of(index, text)))
             .collect();
         let mut postings: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, sentence) in sentences.iter().enumerate() {
@@ -108,6 +138,7 @@ impl<'a> Sources<'a> {
             }
         }
         Self {
+            quantities: Quantities::new(&sentences),
             sentences,
             postings,
         }
