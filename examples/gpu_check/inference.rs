@@ -13,7 +13,7 @@ const TASKS: [&str; 3] = [
     "embeddings",
     "next-sentence probabilities",
 ];
-const TIMED_RUNS: usize = 3;
+const RUNS: usize = 4;
 
 fn questions(model: &Model, lengths: &[usize]) -> Vec<String> {
     model
@@ -76,35 +76,31 @@ pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
 /// From text to the five best answers, so tokenizing counts against us and not against the peer.
 pub fn time(model: &Model, report: &mut Report<'_>) -> Result<()> {
     let bert = Bert::load(&model.folder, &model.options(Precision::Auto))?;
-    let mut shapes = vec![(
-        "mixed lengths".to_owned(),
-        vec![model.mixed_lengths(128 * model.scale())],
-    )];
-    shapes.extend([8, 32, 128, 512].map(|length| {
-        (
-            format!("length {length}"),
-            vec![vec![length; 2048 * model.scale() / length]],
-        )
-    }));
-    shapes.push(("one query at a time".to_owned(), vec![vec![32]; 20]));
-    for (name, calls) in shapes {
-        let questions: Vec<Vec<String>> = calls
-            .iter()
-            .map(|lengths| questions(model, lengths))
-            .collect();
+    let mut time = |name: &str, calls: &[Vec<usize>], runs: usize| {
+        let questions: Vec<_> = calls.iter().map(|call| questions(model, call)).collect();
         let clozes: Vec<Vec<Cloze<'_>>> = questions
             .iter()
             .map(|call| call.iter().map(|text| Cloze::new(text)).collect())
             .collect();
         let mut fastest = f64::INFINITY;
-        for _ in 0..=TIMED_RUNS {
+        for _ in 0..runs {
             let start = Instant::now();
-            clozes
-                .iter()
-                .try_for_each(|call| bert.fill(call, 5).map(drop))?;
+            for call in &clozes {
+                bert.fill(call, 5)?;
+            }
             fastest = fastest.min(start.elapsed().as_secs_f64());
         }
-        report.timing("fill-mask", &name, &calls, fastest)?;
+        report.timing("fill-mask", name, calls, fastest)
+    };
+    let count = 128 * model.scale();
+    let lengths = model.mixed_lengths(2 * count);
+    let (repeated, unseen) = lengths.split_at(count);
+    time("mixed lengths", &[repeated.to_vec()], RUNS)?;
+    // Some GPU kernels are compiled for each new shape, which the fastest of several runs hides.
+    time("mixed lengths, first run", &[unseen.to_vec()], 1)?;
+    for length in [8, 32, 128, 512] {
+        let call = vec![length; 2048 * model.scale() / length];
+        time(&format!("length {length}"), &[call], RUNS)?;
     }
-    Ok(())
+    time("one query at a time", &vec![vec![32]; 20], RUNS)
 }

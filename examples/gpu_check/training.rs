@@ -117,24 +117,15 @@ pub fn time(model: &Model, report: &mut Report<'_>) -> Result<()> {
         batch_size * steps,
         settings,
     )?;
-    let (mut batches, mut seconds) = (Vec::new(), 0.0);
-    for done in 0..steps {
-        let taken = trainer.step()?.seconds;
-        if done >= WARM_UP {
-            batches.push(
-                trainer
-                    .examples(done)?
-                    .iter()
-                    .map(|example| example.sequence.ids.len())
-                    .collect(),
-            );
-            seconds += taken;
-        }
+    let mut batches = Vec::new();
+    for done in WARM_UP..steps {
+        let examples = trainer.examples(done)?;
+        batches.push(examples.iter().map(|one| one.sequence.ids.len()).collect());
     }
-    report.timing(
-        "training",
-        &format!("batches of {batch_size}"),
-        &batches,
-        seconds,
-    )
+    // Back to back, since a GPU finishes each update during the next step.
+    let seconds = (0..steps)
+        .map(|_| Ok(trainer.step()?.seconds))
+        .collect::<Result<Vec<f64>>>()?;
+    let name = format!("batches of {batch_size}");
+    report.timing("training", &name, &batches, seconds[WARM_UP..].iter().sum())
 }

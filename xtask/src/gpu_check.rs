@@ -11,14 +11,9 @@ const MAX_BYTES: u64 = 50_000_000;
 
 /// Builds `target/gpu-check/`, then runs the binary in it with `args`, unless they are `--build-only`.
 pub fn run(args: &[String]) -> Result<()> {
-    let build = [
-        "rustc",
-        "--release",
-        "--example",
-        "gpu_check",
-        "--",
-        "-Cstrip=symbols",
-    ];
+    // `cargo rustc` would resolve features for one package alone, and so rebuild dependencies.
+    let strip = "--config=profile.release.package.kelm.strip=true";
+    let build = ["build", "--release", "--example", "gpu_check", strip];
     process::run(&mut setup::run()?.cargo(&build))?;
 
     let built = examples()?.join("gpu_check");

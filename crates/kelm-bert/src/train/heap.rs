@@ -21,15 +21,20 @@ impl KeptHeap {
     pub fn end_pass(&mut self) {
         self.passes += 1;
         if self.passes.is_multiple_of(PASSES_BETWEEN_RELEASES) {
-            allocator::release();
+            self.release();
         }
+    }
+
+    /// Hands back what is free now.
+    pub fn release(&self) {
+        allocator::release();
     }
 }
 
 impl Drop for KeptHeap {
     fn drop(&mut self) {
         allocator::keep(false);
-        allocator::release();
+        self.release();
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 use kelm_io::Progress;
 
 use super::folder::Folder;
+use super::heap::KeptHeap;
 use super::{History, Split, Task, Trainer, Validation};
 use crate::Result;
 
@@ -45,6 +46,8 @@ impl<T: Task> Trainer<T> {
             outcome?;
         }
         folder.finish(&self.history)?;
+        // Reading the checkpoint back would otherwise be the run's peak of memory.
+        self.heap.iter().for_each(KeptHeap::release);
         self.model.reload(folder.path)?;
         self.optimizer.refresh()?;
         Ok(self.history.clone())

@@ -35,7 +35,7 @@ pub struct Trainer<T> {
     frozen: Frozen,
     pass_pieces: usize,
     /// Last, so that it hands back what the other fields free.
-    heap: Option<KeptHeap>,
+    pub(super) heap: Option<KeptHeap>,
 }
 
 impl<T: Task> Trainer<T> {
