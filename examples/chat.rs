@@ -1,6 +1,7 @@
 //! Answers questions from your documents, with citations and a check of each sentence.
 
 mod cli;
+mod endpoint;
 mod model;
 mod source;
 
@@ -9,10 +10,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rag::{
-    ChatGenerator, ChatOptions, Conversation, Endpoint, Filter, Models, PromptTemplate, Query,
-    TermExpander,
-};
+use rag::{Conversation, Filter, Models, Query, TermExpander};
 use serde_json::json;
 
 /// Answers questions from your documents, with citations and a check of each sentence.
@@ -28,24 +26,14 @@ struct Args {
     /// JSON Lines with id and text: separate questions, not a conversation
     #[arg(long, value_name = "FILE")]
     questions: Option<PathBuf>,
-    /// An OpenAI-compatible server, such as http://localhost:11434/v1; its key is read from KELM_API_KEY or OPENAI_API_KEY
-    #[arg(long, value_name = "URL", requires = "chat_model")]
-    endpoint: Option<String>,
-    /// The model at the endpoint
-    #[arg(long, value_name = "NAME", requires = "endpoint")]
-    chat_model: Option<String>,
-    /// A prompt of your own, holding {passages} and {question}
-    #[arg(long, value_name = "FILE", requires = "endpoint")]
-    template: Option<PathBuf>,
-    /// The longest prompt, in tokens
-    #[arg(long, value_name = "N", default_value_t = ChatOptions::default().prompt_tokens)]
-    prompt_tokens: usize,
-    /// The longest answer of the chat model, in tokens
-    #[arg(long, value_name = "N", default_value_t = ChatOptions::default().answer_tokens)]
-    max_tokens: usize,
+    /// The model that finds the sentence with the answer, by hub name or folder
+    #[arg(long, value_name = "NAME_OR_FOLDER", default_value_t = Models::default().answer_reader)]
+    answer_reader: String,
     /// Passages to answer from
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..100))]
     top: u8,
+    #[command(flatten)]
+    endpoint: endpoint::EndpointArgs,
     #[command(flatten)]
     source: source::SourceArgs,
     #[command(flatten)]
@@ -65,7 +53,8 @@ fn main() -> ExitCode {
         };
         let mut models = args.source.models(args.model.options()?);
         models.entailment = args.model.model.clone();
-        let writer = chat_model(&args, &models)?;
+        models.answer_reader = args.answer_reader.clone();
+        let writer = args.endpoint.generator()?;
         // The conversation expands, so that the generator sees the related terms too.
         let expander = args
             .source
@@ -77,7 +66,9 @@ fn main() -> ExitCode {
         chat = chat
             .with_filter(Filter::All(args.source.filter.clone()))
             .with_passages(args.top.into());
-        chat = writer.into_iter().fold(chat, Conversation::with_generator);
+        if let Some(writer) = writer {
+            chat = chat.with_generator(writer.with_gate(models.extractive()?));
+        }
         chat = expander.into_iter().fold(chat, Conversation::with_expander);
         for (id, question) in &rows {
             answer(&mut chat.clone(), question, id, &args, out)?;
@@ -89,27 +80,6 @@ fn main() -> ExitCode {
             Ok(())
         }
     })
-}
-
-fn chat_model(args: &Args, models: &Models) -> cli::Result<Option<ChatGenerator>> {
-    let Some((url, name)) = args.endpoint.as_ref().zip(args.chat_model.as_ref()) else {
-        return Ok(None);
-    };
-    let options = ChatOptions {
-        prompt_tokens: args.prompt_tokens,
-        answer_tokens: args.max_tokens,
-        ..ChatOptions::default()
-    };
-    let mut generator = ChatGenerator::new(Endpoint::new(url)?.with_api_key_from_env()?, name)
-        .with_options(options)?;
-    if let Some(file) = &args.template {
-        generator = generator.with_template(
-            PromptTemplate::default()
-                .with_system("")
-                .with_user(kelm_io::read_text(file)?)?,
-        );
-    }
-    Ok(Some(generator.with_gate(models.extractive()?)))
 }
 
 fn converse(chat: &mut Conversation, args: &Args, out: &mut cli::Out) -> cli::Result<()> {
@@ -144,7 +114,7 @@ fn answer(
     out: &mut cli::Out,
 ) -> cli::Result<()> {
     // A chat model's words show, dimmed, as they arrive; the checked answer follows.
-    let live = args.endpoint.is_some() && io::stderr().is_terminal();
+    let live = args.endpoint.is_given() && io::stderr().is_terminal();
     let reply = chat.ask_streaming(question, &mut |text| {
         if live {
             eprint!("\x1b[2m{}\x1b[0m", text.replace(char::is_control, " "));

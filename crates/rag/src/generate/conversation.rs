@@ -151,6 +151,10 @@ impl Conversation {
             citations,
             disagreements,
             refused: draft.refused,
+            nearest: draft
+                .nearest
+                .filter(|(hit, _)| *hit < hits.len())
+                .map(|(hit, range)| Citation::new(&hits, hit, range)),
             cut_by_length: draft.cut_by_length,
             prompt_cut: draft.prompt_cut,
             dropped: (seen + 1..=hits.len()).collect(),

@@ -23,10 +23,16 @@ pub(super) fn disagreements(
     };
     let mut rivals: Vec<(&Quotable<'_>, &Quotable<'_>)> = Vec::new();
     for ours in all.iter().filter(overlaps) {
-        for other in all
-            .iter()
-            .filter(|other| other.hit != ours.hit && on_the_same_point(&asked, ours, other))
-        {
+        let competes = |other: &&Quotable<'_>| {
+            // Two documents that the answer quotes were both taken to answer, in whatever words.
+            let both_quoted = overlaps(other)
+                && other.passage.doc != ours.passage.doc
+                && same_subject(&asked, ours, other);
+            other.hit != ours.hit
+                && other.text() != ours.text()
+                && (both_quoted || on_the_same_point(&asked, ours, other))
+        };
+        for other in all.iter().filter(competes) {
             if !rivals
                 .iter()
                 .any(|&(a, b)| std::ptr::eq(a, other) && std::ptr::eq(b, ours))
@@ -83,7 +89,20 @@ fn on_the_same_point(asked: &[String], a: &Quotable<'_>, b: &Quotable<'_>) -> bo
         && in_both > 0
         && 2 * in_both >= asked.len()
         && 2 * shared >= a.terms.len().min(b.terms.len())
-        && a.text() != b.text()
+}
+
+/// Whether each passage has every word of the question that the other sentence has.
+fn same_subject(asked: &[String], a: &Quotable<'_>, b: &Quotable<'_>) -> bool {
+    let within = |a: &Quotable<'_>, b: &Quotable<'_>| {
+        asked
+            .iter()
+            .all(|term| !a.holds(term) || b.passage_terms.contains(term))
+    };
+    // "Ceres is 940 km across" and "Vesta is 525 km across" answer two halves of one question.
+    let apart = |a: &Quotable<'_>, b: &Quotable<'_>| {
+        asked.iter().any(|term| a.holds(term) && !b.holds(term))
+    };
+    within(a, b) && within(b, a) && !(apart(a, b) && apart(b, a))
 }
 
 /// Each of two sentences was checked against the other. One check must find a contradiction, and a

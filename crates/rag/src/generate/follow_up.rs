@@ -193,6 +193,17 @@ fn new_name(last: &Turn) -> Option<&str> {
     })
 }
 
+/// The names in a question. In one with every word capitalised, none can be told.
+pub(super) fn names(question: &str) -> Vec<&str> {
+    let words = words(question, false);
+    let is_plain = |word: &Word| question[word.range.clone()].starts_with(char::is_lowercase);
+    if words.iter().any(is_plain) {
+        runs(question, &words, |word| word.is_name)
+    } else {
+        Vec::new()
+    }
+}
+
 /// The stretches of `text` whose words all pass `keep`.
 fn runs<'a>(text: &'a str, words: &[Word], keep: impl Fn(&Word) -> bool) -> Vec<&'a str> {
     let joined = |a: &Word, b: &Word| {

@@ -8,6 +8,7 @@ mod extractive;
 mod follow_up;
 mod prompt;
 mod quotable;
+mod ranking;
 mod reply;
 
 use std::ops::{ControlFlow, Range};
@@ -98,6 +99,8 @@ pub struct Draft {
     pub quotes: Vec<(usize, Range<usize>)>,
     /// It says that the passages hold no answer.
     pub refused: bool,
+    /// With a refusal: the words that came nearest to an answer, given like a quotation.
+    pub nearest: Option<(usize, Range<usize>)>,
     /// It was stopped by the limit on its length.
     pub cut_by_length: bool,
     /// How many of the last hits did not fit the prompt.
@@ -154,6 +157,10 @@ fn frames_question(word: &str) -> bool {
                 | "much"
                 | "tell"
                 | "please"
+                | "hi"
+                | "hello"
+                | "thanks"
+                | "wondering"
                 | "explain"
                 | "describe"
                 | "called"

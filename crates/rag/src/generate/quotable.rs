@@ -1,6 +1,7 @@
 //! The sentences of the hits, and how much of a question each one covers.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::{Request, one_line, topic_terms};
 use crate::Passage;
@@ -16,6 +17,10 @@ pub(super) struct Quotable<'a> {
     /// Its bytes in the document.
     pub range: Range<usize>,
     pub terms: Vec<String>,
+    /// The terms of its whole passage, with the title and heading.
+    pub passage_terms: Rc<[String]>,
+    /// The question that it follows in the document, as in a list of frequent questions.
+    pub question: Option<&'a str>,
     /// The share of the question, by rarity of words, that it holds itself.
     pub own: f32,
     /// The further share that its title, heading and the sentence it refers back to hold.
@@ -59,6 +64,14 @@ impl Quotable<'_> {
     }
 }
 
+/// The sentence before `at` in the same passage.
+pub(super) fn before(all: &[Quotable<'_>], at: usize) -> Option<usize> {
+    at.checked_sub(1).filter(|&before| {
+        all.get(at)
+            .is_some_and(|sentence| sentence.hit == all[before].hit)
+    })
+}
+
 /// A quotation on one line. The items of a list may have no punctuation of their own, and get some.
 pub(super) fn on_one_line(quotation: &str) -> String {
     let mut text = String::new();
@@ -69,7 +82,7 @@ pub(super) fn on_one_line(quotation: &str) -> String {
     {
         if !text.is_empty() {
             let parted = text.ends_with(['.', ':', ',', ';'])
-                || line.starts_with('-')
+                || opens_with_marker(&line)
                 || introduces_list(&text);
             text.push_str(if parted { " " } else { "; " });
         }
@@ -104,13 +117,18 @@ pub(super) fn label(passage: &Passage) -> String {
 pub(super) fn quotables<'a>(request: &Request<'a>) -> Vec<Quotable<'a>> {
     let mut all = Vec::new();
     for (hit, passage) in request.hits.iter().map(|hit| &*hit.passage).enumerate() {
+        let passage_terms: Rc<[String]> = topic_terms(&passage.titled_text()).into();
+        let mut previous = "";
         all.extend(units(passage).into_iter().map(|range| {
-            let terms = topic_terms(passage.text_at(&range));
+            let text = passage.text_at(&range);
+            let question = Some(std::mem::replace(&mut previous, text));
             Quotable {
                 hit,
                 passage,
                 range,
-                terms,
+                terms: topic_terms(text),
+                passage_terms: Rc::clone(&passage_terms),
+                question: question.filter(|text| text.ends_with('?')),
                 own: 0.0,
                 context: 0.0,
                 passage_share: 0.0,
@@ -124,34 +142,48 @@ pub(super) fn quotables<'a>(request: &Request<'a>) -> Vec<Quotable<'a>> {
     all
 }
 
+/// The sentences of a passage, with a list joined to its introduction and "No." to its reason.
 fn units(passage: &Passage) -> Vec<Range<usize>> {
-    let ends_sentence = |range: &Range<usize>| {
-        passage
-            .text_at(range)
-            .trim_end_matches(['"', '”', ')', '\''])
+    let ends_sentence = |text: &str| {
+        text.trim_end_matches(['"', '”', ')', '\''])
             .ends_with(['.', '!', '?'])
     };
     let mut units: Vec<Range<usize>> = Vec::new();
-    let mut in_list = false;
+    let (mut in_list, mut previous) = (false, "");
     for sentence in &passage.sentences {
         let text = passage.text_at(sentence);
+        let is_item = !ends_sentence(text)
+            || opens_with_marker(text)
+            || previous.ends_with(':')
+            || is_marker(previous);
+        let is_reason = ["Yes.", "No."].contains(&previous) && !text.ends_with('?');
         match units.last_mut() {
             Some(last)
-                if in_list
-                    && sentence.end.saturating_sub(last.start) <= MAX_LIST_BYTES
-                    && (!ends_sentence(sentence)
-                        || text.starts_with('-')
-                        || passage.text_at(last).ends_with(':')) =>
+                if (is_reason || (in_list && is_item))
+                    && sentence.end.saturating_sub(last.start) <= MAX_LIST_BYTES =>
             {
                 last.end = sentence.end;
             }
             _ => {
-                in_list = introduces_list(text);
+                // The first items may share a sentence with the introduction, on lines or after gaps.
+                let mut later_lines = text.split('\n').flat_map(|line| line.split("  ")).skip(1);
+                in_list = introduces_list(text) || later_lines.any(opens_with_marker);
                 units.push(sentence.clone());
             }
         }
+        previous = text;
     }
     units
+}
+
+/// A bullet, or the number of a step.
+fn is_marker(word: &str) -> bool {
+    let number = word.strip_suffix(['.', ')']);
+    ["-", "*", "•"].contains(&word) || number.is_some_and(|digits| digits.parse::<u8>().is_ok())
+}
+
+fn opens_with_marker(text: &str) -> bool {
+    text.split_whitespace().next().is_some_and(is_marker)
 }
 
 fn measure(request: &Request<'_>, all: &mut [Quotable<'_>]) {
@@ -179,7 +211,7 @@ fn measure(request: &Request<'_>, all: &mut [Quotable<'_>]) {
         .map(|related| topic_terms(&related.text))
         .filter(|terms| !terms.is_empty())
         .collect();
-    let share = |lists: &[&Vec<String>]| {
+    let share = |lists: &[&[String]]| {
         let holds = |term: &String| lists.iter().any(|terms| terms.binary_search(term).is_ok());
         let direct: f32 = wanted
             .iter()
@@ -194,14 +226,11 @@ fn measure(request: &Request<'_>, all: &mut [Quotable<'_>]) {
     };
     for sentences in all.chunk_by_mut(|a, b| a.hit == b.hit) {
         let passage = sentences[0].passage;
-        let (label, whole) = (topic_terms(&label(passage)), topic_terms(&passage.text));
-        let everything = share(&[&label, &whole]);
+        let label = topic_terms(&label(passage));
+        let everything = share(&[&sentences[0].passage_terms]);
         for at in 0..sentences.len() {
             let sentence = &sentences[at];
-            // An answer leans on the question before it, as in a list of frequent questions.
-            let leans = |before: &&Quotable<'_>| {
-                sentence.refers_back() || passage.text_at(&before.range).ends_with('?')
-            };
+            let leans = |_: &&Quotable<'_>| sentence.refers_back() || sentence.question.is_some();
             let before = sentences[..at].last().filter(leans).unwrap_or(sentence);
             let (own, in_context) = (
                 share(&[&sentence.terms]),

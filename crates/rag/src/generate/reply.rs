@@ -8,6 +8,7 @@ use metrics::{Mismatch, Verdict};
 use serde::Serialize;
 
 use super::one_line;
+use super::quotable::on_one_line;
 use crate::Hit;
 
 /// A checked answer. `Display` prints it for people, with its sources and warnings.
@@ -30,6 +31,8 @@ pub struct Reply {
     pub disagreements: Vec<Disagreement>,
     /// It says that the documents hold no answer.
     pub refused: bool,
+    /// With a refusal: the words that came nearest to an answer, if any came near.
+    pub nearest: Option<Citation>,
     /// It was stopped by the limit on its length.
     pub cut_by_length: bool,
     /// The server seems to have cut the prompt, so the model may not have seen every passage.
@@ -176,6 +179,10 @@ impl fmt::Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.sentences.is_empty() {
             writeln!(f, "{}", shown(&self.answer))?;
+        }
+        if let Some(nearest) = &self.nearest {
+            writeln!(f, "The nearest words are: {}", shown(&on_one_line(&nearest.text)))?;
+            writeln!(f, "  {nearest}")?;
         }
         for sentence in &self.sentences {
             let reasons: String = sentence

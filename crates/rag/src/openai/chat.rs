@@ -67,7 +67,7 @@ impl ChatGenerator {
         Self { template, ..self }
     }
 
-    /// Declines without asking the model when the reranker of `gate` finds the passages unrelated
+    /// Declines without asking the model when `gate` finds the passages unrelated
     /// to the question. Small models answer from memory whatever they are told.
     #[must_use]
     pub fn with_gate(self, gate: ExtractiveGenerator) -> Self {
@@ -158,7 +158,8 @@ impl Generator for ChatGenerator {
             body["messages"] = json!(prompt.messages);
             let refusal = match self.endpoint.post("chat/completions", &body)? {
                 Ok(stream) => {
-                    return self.draft(&Completion::read(&self.endpoint, stream, on_text)?, &prompt);
+                    return self
+                        .draft(&Completion::read(&self.endpoint, stream, on_text)?, &prompt);
                 }
                 Err(refusal) => refusal,
             };

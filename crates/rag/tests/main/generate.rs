@@ -99,6 +99,39 @@ fn related_terms_reach_the_generator() {
     );
 }
 
+fn ask_about(text: &str, question: &str) -> rag::Reply {
+    let index = Index::builder().in_memory().unwrap();
+    index.sync(&[Document::new("manual", text)]).unwrap();
+    Conversation::new(LexicalRetriever::new(&index)).ask(question).unwrap()
+}
+
+#[test]
+fn steps_are_quoted_together_and_a_no_keeps_its_reason() {
+    let manual = "To descale it:\n1. Add vinegar.\n2. Boil.\n3. Rinse.\n\nKeep the base dry.\n\nCan I heat milk?\nNo. It burns.";
+    let steps = ask_about(manual, "How do I descale it?").answer;
+    assert!(steps.contains("vinegar") && steps.ends_with("Rinse. [1]"), "{steps}");
+    assert_eq!(ask_about(manual, "Can I heat milk?").answer, "No. It burns. [1]");
+}
+
+#[test]
+fn another_name_is_no_answer() {
+    let minutes = "The yearly budget of the project is 240,000 euros. Tom leads it.";
+    assert!(!ask_about(minutes, "What is the yearly budget of the project?").refused);
+    let reply = ask_about(minutes, "What is the yearly budget of project Falcon?");
+    assert!(reply.refused && reply.citations.is_empty(), "{reply}");
+    assert!(reply.nearest.unwrap().text.contains("240,000"));
+}
+
+#[cfg(feature = "bert")]
+#[test]
+fn the_default_models_take_other_words_and_decline_what_is_only_on_the_subject() {
+    let chat = rag::Models::default().conversation(retriever()).unwrap();
+    let reply = chat.clone().ask("Who first spotted Vesta?").unwrap();
+    assert!(reply.answer.starts_with("Heinrich Olbers"), "{reply}");
+    let reply = chat.clone().ask("When was Heinrich Olbers born?").unwrap();
+    assert!(reply.refused, "{reply}");
+}
+
 struct Says(&'static str);
 
 impl Generator for Says {
