@@ -1,9 +1,8 @@
-"""Time PyTorch on the shapes that gpu-check timed. It needs only torch, and no network.
+"""Time transformers on the shapes that gpu-check timed. It needs no network.
 
     ./gpu-check --out timings.json && python gpu_peer.py timings.json
 
-The model does what transformers' BERT does: padded batches, three projections, fused attention,
-and the masked-word head on every position. Weights are random, and nothing is tokenized.
+Weights are random, and nothing is tokenized.
 """
 
 import json
@@ -14,64 +13,26 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
+from transformers import BertConfig, BertForMaskedLM, BertForPreTraining
 
-BATCH, DROPOUT, TIMED_RUNS = 32, 0.1, 3
-
-
-class Layer(nn.Module):
-    def __init__(self, hidden: int, wide: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.projections = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(3))
-        self.mix = nn.Sequential(nn.Linear(hidden, hidden), nn.Dropout(DROPOUT))
-        self.feed = nn.Sequential(
-            nn.Linear(hidden, wide), nn.GELU(), nn.Linear(wide, hidden), nn.Dropout(DROPOUT)
-        )
-        self.norms = nn.ModuleList(nn.LayerNorm(hidden) for _ in range(2))
-
-    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
-        parts = [p(states).unflatten(2, (self.heads, -1)).transpose(1, 2) for p in self.projections]
-        context = functional.scaled_dot_product_attention(*parts, mask, DROPOUT * self.training)
-        states = self.norms[0](states + self.mix(context.transpose(1, 2).flatten(2)))
-        return self.norms[1](states + self.feed(states))
-
-
-class Bert(nn.Module):
-    def __init__(self, config: dict[str, int]) -> None:
-        super().__init__()
-        hidden, words = config["hidden_size"], config["vocab_size"]
-        sizes = (hidden, config["intermediate_size"], config["num_attention_heads"])
-        self.words, self.positions = nn.Embedding(words, hidden), nn.Embedding(512, hidden)
-        self.entry = nn.Sequential(nn.LayerNorm(hidden), nn.Dropout(DROPOUT))
-        self.layers = nn.ModuleList(Layer(*sizes) for _ in range(config["num_hidden_layers"]))
-        self.head = nn.Sequential(
-            nn.Linear(hidden, hidden), nn.GELU(), nn.LayerNorm(hidden), nn.Linear(hidden, words)
-        )
-        self.words.weight = self.head[-1].weight
-
-    def forward(self, ids: Tensor, mask: Tensor | None) -> Tensor:
-        states = self.entry(self.words(ids) + self.positions.weight[: ids.shape[1]])
-        for layer in self.layers:
-            states = layer(states, mask)
-        return self.head(states)
+BATCH, TIMED_RUNS = 32, 3
 
 
 class Peer:
     def __init__(self, record: dict[str, Any]) -> None:
         self.device = torch.device(record["device"])
-        self.config = record["config"]
+        self.config = BertConfig(**record["config"])
         if self.device.type == "cuda":
             torch.cuda.set_device(self.device)
             self.bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
             self.bf16 = torch.cpu._is_avx512_bf16_supported()
 
-    def batch(self, lengths: list[int]) -> tuple[Tensor, Tensor | None]:
-        ids = torch.randint(self.config["vocab_size"], (len(lengths), max(lengths)))
-        mask = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None])[:, None, None]
-        return ids.to(self.device), None if mask.all() else mask.to(self.device)
+    def batch(self, lengths: list[int]) -> tuple[Tensor, Tensor]:
+        ids = torch.randint(self.config.vocab_size, (len(lengths), max(lengths)))
+        mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+        return ids.to(self.device), mask.long().to(self.device)
 
     def fastest(self, work: Callable[[list[int]], None], batches: list[list[int]]) -> float:
         """Each piece of work ends by reading a result, so the device has finished by then."""
@@ -85,33 +46,34 @@ class Peer:
 
     def fill_mask(self, calls: list[list[int]]) -> dict[str, float]:
         kind = torch.bfloat16 if self.bf16 else torch.float32
-        model = Bert(self.config).to(self.device, kind).eval()
+        model = BertForMaskedLM(self.config).to(self.device, kind).eval()
 
         @torch.inference_mode()
         def work(lengths: list[int]) -> None:
-            model(*self.batch(lengths))[:, 1].float().softmax(1).topk(5).indices.tolist()
+            model(*self.batch(lengths)).logits[:, 1].float().softmax(1).topk(5).indices.tolist()
 
         def split(lengths: list[list[int]], size: int) -> list[list[int]]:
             return [call[at : at + size] for call in lengths for at in range(0, len(call), size)]
 
         ways = {f"batches of {BATCH}": split(calls, BATCH)}
         by_length = [sorted(call) for call in calls]
-        for size in (BATCH, 8 * BATCH) if self.device.type == "cuda" else (BATCH,):
+        for size in (BATCH, 8 * BATCH, 32 * BATCH) if self.device.type == "cuda" else (BATCH,):
             if split(by_length, size) not in ways.values():
                 ways[f"sorted batches of {size}"] = split(by_length, size)
         return {way: self.fastest(work, batches) for way, batches in ways.items()}
 
     def training(self, batches: list[list[int]]) -> dict[str, float]:
-        model = Bert(self.config).to(self.device).train()
+        model = BertForPreTraining(self.config).to(self.device).train()
         optimizer = torch.optim.AdamW(model.parameters(), lr=5e-5, fused=True)
 
         def work(lengths: list[int]) -> None:
             ids, mask = self.batch(lengths)
             labels = ids.masked_fill(torch.rand(ids.shape, device=self.device) > 0.15, -100)
+            follows = ids[:, 0] % 2
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-                loss = functional.cross_entropy(model(ids, mask).flatten(0, 1), labels.flatten())
+                loss = model(ids, mask, labels=labels, next_sentence_label=follows).loss
             loss.backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
             loss.item()
@@ -129,8 +91,8 @@ def main() -> None:
         sys.exit(f"{sys.argv[1]} was not written by this version of gpu-check")
     torch.set_num_threads(record["threads"])
     peer = Peer(record)
-    print(f"Pieces a second on {peer.device}, PyTorch in {'bf16' if peer.bf16 else 'fp32'}\n")
-    print("| Task | kelm | PyTorch's batches | PyTorch | kelm's lead |\n|---|--:|---|--:|--:|")
+    print(f"Pieces a second on {peer.device}, transformers in {'bf16' if peer.bf16 else 'fp32'}\n")
+    print("| Task | kelm | Its batches | transformers | kelm's lead |\n|---|--:|---|--:|--:|")
     for timing in record["timings"]:
         pieces, ours = sum(map(sum, timing["batches"])), timing["seconds"]
         task = {"fill-mask": peer.fill_mask, "training": peer.training}[timing["task"]]

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use kelm_bert::{Bert, Cloze, Embedder, MASK, MaskFiller, NextSentence, Pair, Precision};
+use kelm_bert::{Bert, Cloze, Device, Embedder, MASK, MaskFiller, NextSentence, Pair, Precision};
 
 use crate::cli::Result;
 use crate::report::Report;
@@ -24,9 +24,8 @@ fn questions(model: &Model, lengths: &[usize]) -> Vec<String> {
 }
 
 /// The numbers that each of [`TASKS`] gives.
-fn outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
-    let lengths = [model.mixed_lengths(24), vec![4, 255]].concat();
-    let (questions, texts) = (questions(model, &lengths), model.texts(&lengths, 2));
+fn outputs(model: &Model, bert: &Bert, lengths: &[usize]) -> Result<[Vec<f64>; 3]> {
+    let (questions, texts) = (questions(model, lengths), model.texts(lengths, 2));
     let candidates = ["w100", "w2000", "w30000"];
     let clozes: Vec<Cloze<'_>> = questions
         .iter()
@@ -54,20 +53,32 @@ fn outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
     Ok(outputs.map(|values: Vec<f32>| values.into_iter().map(f64::from).collect()))
 }
 
+/// Short texts and long ones apart, since a GPU attends to them with different kernels.
+fn all_outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
+    let short = [model.mixed_lengths(24), vec![4, 255]].concat();
+    let mut all = outputs(model, bert, &short)?;
+    for (all, long) in all.iter_mut().zip(outputs(model, bert, &[255, 9, 130, 200])?) {
+        all.extend(long);
+    }
+    Ok(all)
+}
+
 pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
-    let expected = outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
-    for (precision, limit) in [(Precision::Fp32, 1e-3), (Precision::Auto, 1e-1)] {
+    let expected = all_outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
+    let default_limit = if model.device == Device::Cpu { 1e-1 } else { 2e-2 };
+    for (precision, limit) in [
+        (Precision::Fp32, 1e-3),
+        (Precision::Bf16, 1e-1),
+        (Precision::Auto, default_limit),
+    ] {
         if model.options(precision) == REFERENCE {
             continue;
         }
         let bert = Bert::load(&model.folder, &model.options(precision))?;
-        for ((task, expected), found) in TASKS.iter().zip(&expected).zip(outputs(model, &bert)?) {
-            report.check(
-                &format!("{task} in {}", bert.backend()),
-                expected,
-                &found,
-                limit,
-            )?;
+        let found = all_outputs(model, &bert)?;
+        for ((task, expected), found) in TASKS.iter().zip(&expected).zip(found) {
+            let name = format!("{task} in {}", bert.backend());
+            report.check(&name, expected, &found, limit)?;
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ pub struct ModelArgs {
     /// auto, cpu, cuda or cuda:N
     #[arg(long, default_value_t)]
     pub device: Device,
-    /// auto, fp32, bf16 or int8
+    /// auto, fp32, fp16, bf16 or int8
     #[arg(long, default_value_t)]
     pub precision: Precision,
 }

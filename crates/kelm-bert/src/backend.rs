@@ -7,7 +7,7 @@ use crate::engine::{Engine, Network, heads};
 #[cfg(target_arch = "x86_64")]
 use crate::fused::{Format, Fused, Product};
 use crate::network::{Checkpoint, Config, Parameters, Torch};
-use crate::{Precision, Result};
+use crate::{Precision, Result, cuda};
 
 /// A way to run a model.
 #[derive(Clone, Copy, Debug)]
@@ -34,10 +34,10 @@ impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Torch(torch) => {
-                let format = if torch.products == tch::Kind::Float {
-                    "fp32"
-                } else {
-                    "bf16"
+                let format = match torch.products {
+                    tch::Kind::Half => "fp16",
+                    tch::Kind::BFloat16 => "bf16",
+                    _ => "fp32",
                 };
                 match torch.device {
                     tch::Device::Cuda(index) => write!(f, "{format} (libtorch on cuda:{index})"),
@@ -61,7 +61,7 @@ impl fmt::Display for Backend {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Choice {
     pub first: Backend,
-    /// A more exact back end, for answers that lead the next by fewer logits than this.
+    /// A more exact back end, for answers that are not finite or lead the next by fewer logits than this.
     pub second: Option<(Backend, f32)>,
 }
 
@@ -78,15 +78,16 @@ impl Choice {
         {
             return Ok(choice);
         }
-        // Whether libtorch's bf16 beats its fp32 on a given processor cannot be told in advance.
         let precision = match (precision, device) {
-            (Precision::Auto, tch::Device::Cpu) => Precision::Fp32,
+            (Precision::Auto, tch::Device::Cuda(index)) if cuda::has_fp16(index) => Precision::Fp16,
+            // Whether libtorch's bf16 beats its fp32 on a given processor cannot be told in advance.
+            (Precision::Auto, _) => Precision::Fp32,
             _ => precision,
         };
-        let torch = Torch::for_inference(device, precision.torch_kind(device)?);
+        let torch = |products| Backend::Torch(Torch::for_inference(device, products));
         Ok(Self {
-            first: Backend::Torch(torch),
-            second: None,
+            first: torch(precision.torch_kind(device)?),
+            second: (precision == Precision::Fp16).then(|| (torch(tch::Kind::Float), 0.0)),
         })
     }
 
@@ -109,6 +110,7 @@ impl Choice {
         };
         let product = fastest(match precision {
             Precision::Fp32 => Format::F32,
+            Precision::Fp16 => return None,
             Precision::Bf16 => Format::Bf16,
             Precision::Int8 | Precision::Auto => Format::Int8,
         })?;
@@ -131,6 +133,7 @@ impl Choice {
 impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.second {
+            Some((second, 0.0)) => write!(f, "{}, and {second} after an overflow", self.first),
             Some((second, _)) => write!(f, "{}, and {second} for close calls", self.first),
             None => self.first.fmt(f),
         }

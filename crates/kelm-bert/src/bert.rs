@@ -78,15 +78,7 @@ impl Bert {
             Task::Rank { .. } => self.checkpoint.require_head(HeadKind::MaskedWord)?,
         }
         let replies = self.runner.run(&self.checkpoint, requests, task)?;
-        let is_finite = |reply: &Reply| {
-            let best = reply.best.iter().map(|(_, score)| score);
-            reply
-                .values
-                .iter()
-                .chain(best)
-                .all(|value| value.is_finite())
-        };
-        if !replies.iter().all(is_finite) {
+        if !replies.iter().all(Reply::is_finite) {
             let model = self.checkpoint.files.name().to_owned();
             return Err(Error::NotFinite { model });
         }

@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
-const FIRST_WITH_BF16: c_int = 8;
+const VOLTA: c_int = 7;
+const AMPERE: c_int = 8;
 
 struct Libraries {
     driver: Library,
@@ -65,7 +66,16 @@ pub(crate) fn open(index: usize) -> Result<tch::Device, String> {
 
 /// Whether the GPU has bf16 instructions. Older ones emulate them, more slowly than fp32.
 pub(crate) fn has_bf16(index: usize) -> bool {
-    compute_capability(index).is_some_and(|major| major >= FIRST_WITH_BF16)
+    compute_capability(index).is_some_and(|major| major >= AMPERE)
+}
+
+/// Whether the GPU has tensor cores, which all multiply in fp16.
+pub(crate) fn has_fp16(index: usize) -> bool {
+    compute_capability(index).is_some_and(|major| major >= VOLTA)
+}
+
+pub(crate) fn has_flash_attention(index: usize) -> bool {
+    compute_capability(index).is_some_and(|major| major >= AMPERE)
 }
 
 fn compute_capability(index: usize) -> Option<c_int> {

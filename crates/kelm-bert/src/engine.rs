@@ -49,6 +49,13 @@ pub(crate) struct Reply {
     pub best: Vec<(u32, f32)>,
 }
 
+impl Reply {
+    pub fn is_finite(&self) -> bool {
+        let best = self.best.iter().map(|(_, score)| score);
+        self.values.iter().chain(best).all(|value| value.is_finite())
+    }
+}
+
 /// The reductions that end a pass. They run beside the kernels, so that little leaves a GPU.
 pub(crate) trait Readout: Kernels {
     /// The values, row by row.

@@ -90,7 +90,7 @@ impl From<Device> for String {
     }
 }
 
-/// The arithmetic of the matrix products. The residual stream and layer norms stay in fp32.
+/// The arithmetic of the matrix products. Hidden states stay in fp32, except with [`Self::Fp16`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
@@ -99,6 +99,8 @@ pub enum Precision {
     Auto,
     /// Single precision, the reference.
     Fp32,
+    /// 16-bit floats, summed in fp32. For inference; a text that overflows them is run again in fp32.
+    Fp16,
     /// 16-bit brain floats, summed in fp32.
     Bf16,
     /// 8-bit integers, with no second look at close calls. For inference on x86-64 processors.
@@ -117,6 +119,7 @@ impl Precision {
         match self {
             Self::Auto if has_bf16() => Ok(tch::Kind::BFloat16),
             Self::Auto | Self::Fp32 => Ok(tch::Kind::Float),
+            Self::Fp16 => Ok(tch::Kind::Half),
             Self::Bf16 => Ok(tch::Kind::BFloat16),
             Self::Int8 => Err(Error::Precision {
                 precision: self,
@@ -130,12 +133,12 @@ impl FromStr for Precision {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        [Self::Auto, Self::Fp32, Self::Bf16, Self::Int8]
+        [Self::Auto, Self::Fp32, Self::Fp16, Self::Bf16, Self::Int8]
             .into_iter()
             .find(|precision| precision.to_string().eq_ignore_ascii_case(text.trim()))
             .ok_or_else(|| {
                 Error::Invalid(format!(
-                    "\"{text}\" is not a precision; write auto, fp32, bf16 or int8"
+                    "\"{text}\" is not a precision; write auto, fp32, fp16, bf16 or int8"
                 ))
             })
     }
@@ -146,6 +149,7 @@ impl fmt::Display for Precision {
         f.write_str(match self {
             Self::Auto => "auto",
             Self::Fp32 => "fp32",
+            Self::Fp16 => "fp16",
             Self::Bf16 => "bf16",
             Self::Int8 => "int8",
         })

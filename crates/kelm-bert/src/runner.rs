@@ -1,4 +1,4 @@
-//! Runs requests on the fast back end, and close calls again on the exact one.
+//! Runs requests on the fast back end, and close calls and overflows again on the exact one.
 
 use std::sync::OnceLock;
 
@@ -35,7 +35,10 @@ impl Runner {
         let Some((backend, safe_lead)) = self.choice.second else {
             return Ok(replies);
         };
-        let is_close = |&index: &usize| lead(&replies[index], &requests[index], task) < safe_lead;
+        let is_close = |&index: &usize| {
+            let reply = &replies[index];
+            !reply.is_finite() || lead(reply, &requests[index], task) < safe_lead
+        };
         let close: Vec<usize> = (0..requests.len()).filter(is_close).collect();
         if close.is_empty() {
             return Ok(replies);

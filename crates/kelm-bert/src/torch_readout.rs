@@ -5,12 +5,6 @@ use crate::engine::{Readout, Reply};
 use crate::network::{Torch, TorchLayout, to_vec};
 use crate::tasks::Pooling;
 
-impl Torch {
-    fn send<T: tch::kind::Element>(&self, values: impl Iterator<Item = T>) -> Result<Tensor> {
-        Ok(Tensor::f_from_slice(&values.collect::<Vec<T>>())?.f_to_device(self.device)?)
-    }
-}
-
 impl Readout for Torch {
     fn read(&self, rows: &Tensor) -> Result<Vec<f32>> {
         to_vec(rows)
@@ -22,7 +16,7 @@ impl Readout for Torch {
             .clone()
             .flat_map(|length| (0..length).map(move |at| pooling.weight(at, length)));
         let weighted = rows.f_mul(&self.send(weights)?.f_unsqueeze(1)?)?;
-        let lengths = self.send(lengths.map(|length| length as i64))?;
+        let lengths = self.send_indices(lengths)?;
         let reduction = if pooling == Pooling::Max {
             "max"
         } else {

@@ -128,7 +128,7 @@ fn a_weight_that_is_not_a_number_never_gives_an_answer() {
                 values[2 * 128] = f32::NAN;
             }
         });
-        for precision in [Precision::Fp32, Precision::Bf16, Precision::Auto] {
+        for precision in [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Auto] {
             let bert = load(&folder, precision);
             assert_says(bert.fill(&[Cloze::new("a [MASK]")], 1), "not finite");
             assert_says(bert.embed(&["a"]), "not finite");
@@ -140,7 +140,7 @@ fn a_weight_that_is_not_a_number_never_gives_an_answer() {
 fn a_device_or_precision_that_cannot_be_had_is_an_error() {
     assert_says(Device::Cuda(999).resolve(), "cannot use cuda:999");
     assert_says("gpu".parse::<Device>(), "auto, cpu, cuda or cuda:N");
-    assert_says("fp16".parse::<Precision>(), "auto, fp32, bf16 or int8");
+    assert_says("fp8".parse::<Precision>(), "auto, fp32, fp16, bf16 or int8");
     assert_eq!("CUDA:2".parse::<Device>().unwrap(), Device::Cuda(2));
     assert_eq!("BF16".parse::<Precision>().unwrap(), Precision::Bf16);
 }

@@ -92,6 +92,23 @@ fn the_default_precision_keeps_first_answers() {
 }
 
 #[test]
+fn fp16_stays_close_to_fp32_even_where_it_overflows() {
+    let texts = texts(12);
+    let gap = |factor: f32| {
+        let folder = tiny_bert("MaskedLM").folder_with(|name, values| {
+            if name.contains("0.attention.self.value.weight") {
+                values.iter_mut().for_each(|value| *value *= factor);
+            }
+        });
+        let logits = |precision| load(&folder, precision).mask_logits(&clozes(&texts));
+        let [narrow, exact] = [Precision::Fp16, Precision::Fp32].map(|p| logits(p).unwrap());
+        greatest_difference(&narrow, &exact)
+    };
+    assert!((1e-4..2e-2).contains(&gap(1.0)));
+    assert!(gap(1e5) < 1e-4);
+}
+
+#[test]
 fn threads_share_one_model_and_batches_do_not_change_results() {
     let folder = tiny_bert("MaskedLM").folder();
     let texts = texts(120);

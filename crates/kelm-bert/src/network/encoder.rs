@@ -52,7 +52,7 @@ impl<K: Kernels> Layer<K> {
     }
 }
 
-/// The embeddings and layers of a BERT-family model. Hidden states are fp32, a row for each piece.
+/// The embeddings and layers of a BERT-family model. Hidden states have a row for each piece.
 pub struct Encoder<K: Kernels> {
     config: Config,
     tables: Tables<K::Table>,

@@ -64,7 +64,7 @@ pub trait Kernels {
         wanted: Wanted,
     ) -> Result<Self::Rows>;
 
-    /// The layer norm of `rows` plus `residual`, in fp32.
+    /// The layer norm of `rows` plus `residual`, as hidden states.
     fn norm(
         &self,
         rows: Self::Rows,

@@ -28,9 +28,12 @@
 //! ```
 
 mod batch;
+mod dispatcher;
 mod encoder;
 mod kernels;
 mod names;
+mod packed_attention;
+mod padded_attention;
 mod parameters;
 mod torch;
 mod torch_layout;

@@ -1,3 +1,4 @@
+use tch::kind::Element;
 use tch::{Device, Kind, Tensor};
 
 use super::{
@@ -10,7 +11,8 @@ use crate::Result;
 pub struct Torch {
     /// Where the parameters are.
     pub device: Device,
-    /// The type of the encoder's matrix products.
+    /// The type of the encoder's matrix products. With fp16, which is for inference alone, the
+    /// hidden states are fp16 too; otherwise they are fp32.
     pub products: Kind,
     /// The type of the product that scores the vocabulary. bf16 logits are too coarse to rank
     /// answers by, and fine to learn from.
@@ -39,6 +41,23 @@ impl Torch {
             dropout: true,
         }
     }
+
+    /// On a GPU, moving fp32 states between the products takes nearly as long as the products.
+    /// fp16 is fine enough to hold them, and bf16 is not.
+    fn states(&self) -> Kind {
+        match self.products {
+            Kind::Half => Kind::Half,
+            _ => Kind::Float,
+        }
+    }
+
+    pub(crate) fn send<T: Element>(&self, values: impl Iterator<Item = T>) -> Result<Tensor> {
+        Ok(Tensor::f_from_slice(&values.collect::<Vec<T>>())?.f_to_device(self.device)?)
+    }
+
+    pub(crate) fn send_indices(&self, indices: impl IntoIterator<Item = usize>) -> Result<Tensor> {
+        self.send(indices.into_iter().map(|index| index as i64))
+    }
 }
 
 /// A linear layer, in the type that its product runs in.
@@ -49,7 +68,7 @@ pub struct Linear {
     role: Role,
 }
 
-/// A layer norm, in fp32.
+/// A layer norm, in the type of the hidden states.
 #[derive(Debug)]
 pub struct Norm {
     scale: Tensor,
@@ -95,7 +114,7 @@ impl Kernels for Torch {
         let part = |part: &str| -> Result<Tensor> {
             Ok(source
                 .get(&format!("{name}.{part}"), &[config.hidden])?
-                .f_to_kind(Kind::Float)?)
+                .f_to_kind(self.states())?)
         };
         Ok(Norm {
             scale: part("weight")?,
@@ -119,7 +138,14 @@ impl Kernels for Torch {
     }
 
     fn linear(&self, rows: &Tensor, layer: &Linear, activation: Activation) -> Result<Tensor> {
-        let input = rows.f_to_kind(layer.weight.f_kind()?)?;
+        let kind = layer.weight.f_kind()?;
+        let input = rows.f_to_kind(kind)?;
+        let is_gelu = matches!(activation, Activation::Gelu | Activation::GeluTanh);
+        if is_gelu && kind == Kind::Half && self.device.is_cuda() {
+            // cuBLAS applies GELU as it writes the product, in the tanh form, which is within 0.0005.
+            let weight = layer.weight.f_tr()?;
+            return Ok(layer.bias.f_internal_addmm_activation(&input, &weight, true)?);
+        }
         let output = input.f_linear(&layer.weight, Some(&layer.bias))?;
         Ok(match activation {
             Activation::Identity if layer.role == Role::Vocabulary => {
@@ -145,7 +171,11 @@ impl Kernels for Torch {
         } else {
             0.0
         };
-        layout.attend(&qkv, config, dropout, wanted)
+        layout.attend(&qkv, config, dropout, wanted, |[query, key, value], mask| {
+            Ok(Tensor::f_scaled_dot_product_attention(
+                query, key, value, mask, dropout, false, None, false,
+            )?)
+        })
     }
 
     fn norm(&self, rows: Tensor, residual: Option<&Tensor>, norm: &Norm) -> Result<Tensor> {
@@ -154,7 +184,7 @@ impl Kernels for Torch {
             None => rows,
         };
         let (scale, shift) = (Some(&norm.scale), Some(&norm.shift));
-        Ok(sum.f_to_kind(Kind::Float)?.f_layer_norm(
+        Ok(sum.f_to_kind(self.states())?.f_layer_norm(
             norm.scale.size(),
             scale,
             shift,

@@ -145,11 +145,13 @@ impl MaskFiller for Bert {
                 .flat_map(|plan| plan.requests.clone())
                 .collect();
             let mut replies = &self.run(&requests, task)?[..];
+            let mut answered = Vec::with_capacity(plans.len());
             for plan in &plans {
                 let own;
                 (own, replies) = replies.split_at(plan.requests.len());
-                filled.push(self.filled(plan, own, top)?);
+                answered.push((plan, own));
             }
+            filled.extend(prepare(&answered, |(plan, own)| self.filled(plan, own, top))?);
         }
         Ok(filled)
     }

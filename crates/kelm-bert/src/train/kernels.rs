@@ -185,7 +185,7 @@ impl Kernels for Training {
         let scale = ((config.hidden / config.heads) as f64).sqrt().recip();
         layout
             .rows
-            .attend_with(&qkv, config, wanted, |[query, key, value], padding| {
+            .attend(&qkv, config, config.attention_dropout, wanted, |[query, key, value], padding| {
                 let mut scores = query
                     .f_mul_scalar(scale)?
                     .f_matmul(&key.f_contiguous()?.f_transpose(2, 3)?)?;

@@ -337,6 +337,12 @@ impl Trainable {
 }
 
 fn hardware(options: &Options) -> Result<(Device, Kind)> {
+    if options.precision == crate::Precision::Fp16 {
+        return Err(Error::Precision {
+            precision: options.precision,
+            reason: "it is for inference, as small gradients vanish in it",
+        });
+    }
     let device = options.device.resolve()?;
     Ok((device, options.precision.torch_kind(device)?))
 }

@@ -1,0 +1,106 @@
+//! Attention straight over packed rows, with the variable-length kernels of libtorch's CUDA build.
+
+use tch::{Device, Kind, Tensor};
+
+use super::dispatcher::{Argument, Dispatcher};
+use super::{Batch, Config, Torch};
+use crate::{Error, Result, cuda};
+
+/// The kernels give each sequence a place along one axis of a CUDA grid.
+const MOST_SEQUENCES: usize = 65_535;
+const WIDEST_HEAD: usize = 128;
+/// Flash attention works in tiles of 128 rows. On shorter texts the memory-efficient kernel is up
+/// to twice as fast, and on the longest half as fast.
+const FLASH_FROM_MEAN_LENGTH: usize = 96;
+
+#[derive(Debug)]
+pub(super) struct PackedAttention {
+    dispatcher: &'static Dispatcher,
+    /// Zero, then the row at which each sequence ends.
+    bounds: Tensor,
+    longest: i64,
+    is_long: bool,
+}
+
+impl PackedAttention {
+    /// `None` where the kernels cannot take this batch.
+    pub fn new(batch: &Batch, config: &Config, torch: &Torch) -> Result<Option<Self>> {
+        let (width, sequences) = (config.hidden / config.heads, batch.lengths.len());
+        let fits = matches!(torch.products, Kind::Half | Kind::BFloat16)
+            && width.is_multiple_of(8)
+            && width <= WIDEST_HEAD
+            && sequences <= MOST_SEQUENCES
+            && matches!(torch.device, Device::Cuda(index) if cuda::has_flash_attention(index));
+        let Some(dispatcher) = fits.then(Dispatcher::get).flatten() else {
+            return Ok(None);
+        };
+        let ends = batch.spans().map(|span| span.end as i32);
+        let bounds: Vec<i32> = std::iter::once(0).chain(ends).collect();
+        Ok(Some(Self {
+            dispatcher,
+            bounds: Tensor::f_from_slice(&bounds)?.f_to_device(torch.device)?,
+            longest: batch.lengths.iter().copied().max().unwrap_or(0) as i64,
+            is_long: batch.ids.len() >= FLASH_FROM_MEAN_LENGTH * sequences,
+        }))
+    }
+
+    /// The context of every row.
+    pub fn attend(&self, qkv: &Tensor, config: &Config, dropout: f64) -> Result<Tensor> {
+        let (rows, _) = qkv.size2()?;
+        let (heads, hidden) = (config.heads as i64, config.hidden as i64);
+        let context = if self.is_long || dropout > 0.0 || qkv.requires_grad() {
+            let parts = qkv.f_view([rows, 3, heads, hidden / heads])?.f_unbind(1)?;
+            self.flash(&parts, dropout)
+        } else {
+            let parts = qkv.f_view([1, rows, 3, heads, hidden / heads])?;
+            self.memory_efficient(&parts.f_unbind(2)?)
+        };
+        // The C interface passes on no cause, and `new` has ruled out the others.
+        let context = context.ok_or_else(|| {
+            Error::OutOfMemory(format!("attention over {rows} pieces failed on the GPU"))
+        })?;
+        Ok(context.f_reshape([rows, hidden])?)
+    }
+
+    fn flash(&self, parts: &[Tensor], dropout: f64) -> Option<Tensor> {
+        let (bounds, longest) = (Argument::Tensor(&self.bounds), Argument::Int(self.longest));
+        let (is_causal, returns_mask) = (Argument::Bool(false), Argument::Bool(false));
+        let arguments = [
+            Argument::Tensor(&parts[0]),
+            Argument::Tensor(&parts[1]),
+            Argument::Tensor(&parts[2]),
+            Argument::Present(&bounds),
+            Argument::Present(&bounds),
+            longest,
+            longest,
+            Argument::Float(dropout),
+            is_causal,
+            returns_mask,
+        ];
+        let operator = [c"aten::_flash_attention_forward", c""];
+        // SAFETY: this is its schema in libtorch 2.11, and it returns five tensors.
+        unsafe { self.dispatcher.call(operator, &arguments, 5) }
+    }
+
+    fn memory_efficient(&self, parts: &[Tensor]) -> Option<Tensor> {
+        let (bounds, longest) = (Argument::Tensor(&self.bounds), Argument::Int(self.longest));
+        let (bias, dropout) = (Argument::Absent, Argument::Float(0.0));
+        let (mask_type, keeps_sums) = (Argument::Int(0), Argument::Bool(false));
+        let arguments = [
+            Argument::Tensor(&parts[0]),
+            Argument::Tensor(&parts[1]),
+            Argument::Tensor(&parts[2]),
+            bias,
+            Argument::Present(&bounds),
+            Argument::Present(&bounds),
+            Argument::Present(&longest),
+            Argument::Present(&longest),
+            dropout,
+            mask_type,
+            keeps_sums,
+        ];
+        let operator = [c"aten::_efficient_attention_forward", c""];
+        // SAFETY: this is its schema in libtorch 2.11, and it returns four tensors and two numbers.
+        unsafe { self.dispatcher.call(operator, &arguments, 4) }
+    }
+}
