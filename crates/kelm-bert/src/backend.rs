@@ -7,7 +7,7 @@ use crate::engine::{Engine, Network, heads};
 #[cfg(target_arch = "x86_64")]
 use crate::fused::{Format, Fused, Product};
 use crate::network::{Checkpoint, Config, Parameters, Torch};
-use crate::{Precision, Result, cuda};
+use crate::{Error, Precision, Result, cuda};
 
 /// A way to run a model.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,11 @@ impl Backend {
         Ok(match self {
             Self::Torch(torch) => {
                 let parameters = Parameters::load(checkpoint, &heads(checkpoint), torch.device)?;
+                // libtorch's attention can turn NaN into plausible numbers.
+                if !parameters.are_finite()? {
+                    let model = checkpoint.files.name().to_owned();
+                    return Err(Error::NotFinite { model });
+                }
                 Box::new(Mutex::new(Network::load(torch, &parameters, checkpoint)?))
             }
             #[cfg(target_arch = "x86_64")]

@@ -52,7 +52,10 @@ pub(crate) struct Reply {
 impl Reply {
     pub fn is_finite(&self) -> bool {
         let best = self.best.iter().map(|(_, score)| score);
-        self.values.iter().chain(best).all(|value| value.is_finite())
+        self.values
+            .iter()
+            .chain(best)
+            .all(|value| value.is_finite())
     }
 }
 

@@ -77,8 +77,10 @@ pub enum Error {
     /// A setting or an argument has a value that cannot be used.
     #[error("{0}")]
     Invalid(String),
-    /// The model's output holds NaN or infinity.
-    #[error("the model {model} produced numbers that are not finite; its weights are damaged")]
+    /// The model's weights or output hold NaN or infinity.
+    #[error(
+        "the model {model} holds or produced numbers that are not finite; its weights are damaged"
+    )]
     NotFinite {
         /// The model's name or folder.
         model: String,

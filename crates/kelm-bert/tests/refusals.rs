@@ -128,10 +128,19 @@ fn a_weight_that_is_not_a_number_never_gives_an_answer() {
                 values[2 * 128] = f32::NAN;
             }
         });
-        for precision in [Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Auto] {
-            let bert = load(&folder, precision);
-            assert_says(bert.fill(&[Cloze::new("a [MASK]")], 1), "not finite");
-            assert_says(bert.embed(&["a"]), "not finite");
+        for precision in [
+            Precision::Fp32,
+            Precision::Fp16,
+            Precision::Bf16,
+            Precision::Auto,
+        ] {
+            match try_load(&folder, precision) {
+                Ok(bert) => {
+                    assert_says(bert.fill(&[Cloze::new("a [MASK]")], 1), "not finite");
+                    assert_says(bert.embed(&["a"]), "not finite");
+                }
+                refused => assert_says(refused, "not finite"),
+            }
         }
     }
 }

@@ -303,6 +303,36 @@ fn a_statement_that_leans_on_its_context_is_kept_only_on_request() {
 }
 
 #[test]
+fn a_word_that_waits_for_more_gives_no_fact() {
+    let facts = |text| triples(&graph_of(&[("-", text)]));
+    assert_eq!(facts("Vesta is one example."), [""; 0]);
+    assert_eq!(facts("Vesta is an example of an asteroid.").len(), 1);
+}
+
+#[test]
+fn one_of_a_kind_is_not_the_kind() {
+    let says_so = |title: &str, opening: &str, claim: &str| {
+        let text = format!(
+            "{opening}\n\n{}{claim}",
+            "Vesta orbits the Sun.\n\n".repeat(120)
+        );
+        triples(&graph_of(&[(title, &text)]))
+            .iter()
+            .any(|fact| fact.contains("attract"))
+    };
+    let claim = "The lake attracts tourists.";
+    assert!(says_so("Lake", "The lake is a body of water.", claim));
+    assert!(!says_so("Lake", "A lake is a body of water.", claim));
+    let claim = "The moon attracts water.";
+    assert!(says_so("Tide", "Tides are waves.", claim));
+    assert!(!says_so(
+        "Saturn",
+        "Saturn has large moons and small moons.",
+        claim
+    ));
+}
+
+#[test]
 fn plain_statements_are_kept_deep_in_a_long_document() {
     let filler = "Vesta orbits the Sun.\n\n".repeat(120);
     let text = filler

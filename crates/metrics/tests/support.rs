@@ -93,10 +93,25 @@ fn nothing_is_supported_by_silence() {
 #[test]
 fn a_question_in_the_source_is_read_with_its_reply() {
     let source = "Can I heat milk?\nNo. It burns.\n\nWhen does the help desk close?\nAt 17:30.";
-    let pairs = ["You cannot heat milk.", "The help desk closes at 5:30 pm.", "The help desk closes at 5:30 am."].map(|answer| (source, answer));
+    let pairs = [
+        "You cannot heat milk.",
+        "The help desk closes at 5:30 pm.",
+        "The help desk closes at 5:30 am.",
+    ]
+    .map(|answer| (source, answer));
     let checked = SupportScorer::lexical().check_pairs(&pairs).unwrap();
-    let verdicts: Vec<_> = checked.iter().map(|answer| answer.sentences[0].verdict).collect();
-    assert_eq!(verdicts, [Verdict::Supported, Verdict::Supported, Verdict::Contradicted]);
+    let verdicts: Vec<_> = checked
+        .iter()
+        .map(|answer| answer.sentences[0].verdict)
+        .collect();
+    assert_eq!(
+        verdicts,
+        [
+            Verdict::Supported,
+            Verdict::Supported,
+            Verdict::Contradicted
+        ]
+    );
 }
 
 #[test]

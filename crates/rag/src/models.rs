@@ -88,7 +88,9 @@ impl Models {
     /// Checks answers with the entailment model, which is loaded when an answer first needs it.
     pub fn checker(&self) -> SupportScorer {
         let models = self.clone();
-        SupportScorer::on_demand(move || Ok(models.load(&models.entailment)? as Arc<dyn PairClassifier>))
+        SupportScorer::on_demand(move || {
+            Ok(models.load(&models.entailment)? as Arc<dyn PairClassifier>)
+        })
     }
 
     /// Grounds any mask filler in any retriever, with the reader, the reranker and the entailment model.

@@ -32,13 +32,14 @@ impl Change {
 /// Each rule looks at one word. Its changes, taken together, leave no word below itself.
 type Rule = fn(Word<'_>) -> Option<Vec<Change>>;
 
-const RULES: [Rule; 13] = [
+const RULES: [Rule; 14] = [
     verb_tagged_as_noun,
     main_verb_read_as_participle,
     name_read_as_plural,
     verb_read_as_noun,
     name_read_as_adverb,
     second_object,
+    object_under_particle,
     list_read_as_apposition,
     apposition_read_as_list,
     partner_outside_its_phrase,
@@ -64,6 +65,13 @@ pub(crate) fn repair(tree: &mut Tree<'_>) {
             tree.link();
         }
     }
+}
+
+/// "They called off the launch." A particle governs nothing, so the object is its verb's.
+fn object_under_particle(word: Word<'_>) -> Option<Vec<Change>> {
+    let (particle, verb) = (word.head(), word.head().head());
+    (word.dep() == Dep::Pobj && particle.dep() == Dep::Prt && !verb.has(Dep::Dobj))
+        .then(|| vec![Change::attach(word, verb, Dep::Dobj)])
 }
 
 /// "The road ends at the coast." A sentence needs a verb, and this plural agrees as one.

@@ -257,6 +257,10 @@ fn an_of_phrase_is_shared_only_under_one_determiner() {
 
 #[test]
 fn common_misparses_are_repaired() {
+    find(
+        "The agency called off the launch.",
+        "The agency | called off | the launch",
+    );
     assert_facts(&[(
         "Mars has two moons, Phobos and Deimos.",
         &["Mars | has | two moons"],

@@ -111,6 +111,10 @@ mod tests {
         let clamped = unsafe { Dispatcher::get().unwrap().call(clamp, &arguments, 1) }.unwrap();
         assert!(clamped.equal(&Tensor::from_slice(&[-2.0f32, 0.5, 1.0])));
         clamped.sum(None).backward();
-        assert!(values.grad().equal(&Tensor::from_slice(&[1.0f32, 1.0, 0.0])));
+        assert!(
+            values
+                .grad()
+                .equal(&Tensor::from_slice(&[1.0f32, 1.0, 0.0]))
+        );
     }
 }

@@ -30,6 +30,12 @@ impl Parameters {
         Ok(Self(tensors))
     }
 
+    pub(crate) fn are_finite(&self) -> Result<bool> {
+        let sums: Result<Vec<_>, _> = self.0.values().map(|tensor| tensor.f_sum(None)).collect();
+        let total = Tensor::f_stack(&sums?, 0)?.f_sum(None)?;
+        Ok(total.f_double_value(&[])?.is_finite())
+    }
+
     /// The tensor of this name, which must have this shape.
     pub fn get(&self, name: &str, shape: &[usize]) -> Result<&Tensor> {
         let name = name.to_owned();

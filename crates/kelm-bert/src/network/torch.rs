@@ -144,7 +144,9 @@ impl Kernels for Torch {
         if is_gelu && kind == Kind::Half && self.device.is_cuda() {
             // cuBLAS applies GELU as it writes the product, in the tanh form, which is within 0.0005.
             let weight = layer.weight.f_tr()?;
-            return Ok(layer.bias.f_internal_addmm_activation(&input, &weight, true)?);
+            return Ok(layer
+                .bias
+                .f_internal_addmm_activation(&input, &weight, true)?);
         }
         let output = input.f_linear(&layer.weight, Some(&layer.bias))?;
         Ok(match activation {
@@ -171,11 +173,17 @@ impl Kernels for Torch {
         } else {
             0.0
         };
-        layout.attend(&qkv, config, dropout, wanted, |[query, key, value], mask| {
-            Ok(Tensor::f_scaled_dot_product_attention(
-                query, key, value, mask, dropout, false, None, false,
-            )?)
-        })
+        layout.attend(
+            &qkv,
+            config,
+            dropout,
+            wanted,
+            |[query, key, value], mask| {
+                Ok(Tensor::f_scaled_dot_product_attention(
+                    query, key, value, mask, dropout, false, None, false,
+                )?)
+            },
+        )
     }
 
     fn norm(&self, rows: Tensor, residual: Option<&Tensor>, norm: &Norm) -> Result<Tensor> {

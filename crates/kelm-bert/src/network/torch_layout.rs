@@ -30,7 +30,8 @@ impl TorchLayout {
         Ok(Self {
             ids: widened(&batch.ids)?,
             segments: widened(&batch.segments)?,
-            positions: torch.send_indices(batch.positions().map(|at| config.first_position + at))?,
+            positions: torch
+                .send_indices(batch.positions().map(|at| config.first_position + at))?,
             picks: torch.send_indices(batch.picks.iter().copied())?,
             lengths: batch.lengths.clone(),
             attention: match PackedAttention::new(batch, config, torch)? {

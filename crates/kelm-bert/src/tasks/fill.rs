@@ -151,7 +151,9 @@ impl MaskFiller for Bert {
                 (own, replies) = replies.split_at(plan.requests.len());
                 answered.push((plan, own));
             }
-            filled.extend(prepare(&answered, |(plan, own)| self.filled(plan, own, top))?);
+            filled.extend(prepare(&answered, |(plan, own)| {
+                self.filled(plan, own, top)
+            })?);
         }
         Ok(filled)
     }

@@ -183,9 +183,12 @@ impl Kernels for Training {
             return self.torch.attend(qkv, &layout.rows, config, wanted);
         }
         let scale = ((config.hidden / config.heads) as f64).sqrt().recip();
-        layout
-            .rows
-            .attend(&qkv, config, config.attention_dropout, wanted, |[query, key, value], padding| {
+        layout.rows.attend(
+            &qkv,
+            config,
+            config.attention_dropout,
+            wanted,
+            |[query, key, value], padding| {
                 let mut scores = query
                     .f_mul_scalar(scale)?
                     .f_matmul(&key.f_contiguous()?.f_transpose(2, 3)?)?;
@@ -195,7 +198,8 @@ impl Kernels for Training {
                 let weights =
                     self.dropout(scores.f_softmax(-1, None)?, config.attention_dropout)?;
                 Ok(weights.f_matmul(value)?)
-            })
+            },
+        )
     }
 
     fn norm(&self, rows: Tensor, residual: Option<&Tensor>, norm: &Self::Norm) -> Result<Tensor> {

@@ -21,6 +21,8 @@ pub(super) struct Casing<'t> {
     title_count: usize,
     /// The text spells the title, of several words, with the same capitals.
     pub repeats_title: bool,
+    /// The text introduces its title as one of many, with "a" or in the plural.
+    pub counts_title: bool,
 }
 
 pub(super) fn is_capitalised(word: &str) -> bool {
@@ -81,7 +83,16 @@ impl<'t> Casing<'t> {
             .filter(|_| !title.is_empty())
             .map(|passage| fold(passage.as_ref()).matches(&*lower_title).count())
             .sum();
+        let opening = passages.first().map(|passage| fold(passage.as_ref()));
+        let counts_title = opening.is_some_and(|text| {
+            text.split_once(&*lower_title)
+                .is_some_and(|(before, after)| {
+                    let article = before.split_whitespace().next_back();
+                    matches!(article, Some("a" | "an")) || after.starts_with("s ")
+                })
+        });
         Self {
+            counts_title,
             title_count,
             pairs,
             counts,
@@ -128,6 +139,11 @@ impl<'t> Casing<'t> {
     pub fn is_fixed_role(&self, noun: &str) -> bool {
         let bare = self.after_the.get(noun).copied().unwrap_or(0);
         bare >= 3 && bare * 5 >= (self.count(noun) + self.count(&format!("{noun}s"))) * 4
+    }
+
+    /// Whether a noun comes in the plural more often than after "the", as "moon" does in a text on Saturn.
+    pub fn is_one_of_many(&self, noun: &str) -> bool {
+        self.count(&format!("{noun}s")) > self.after_the.get(noun).copied().unwrap_or(0)
     }
 
     /// Whether a token's capital marks a name, and not just the start of a sentence.

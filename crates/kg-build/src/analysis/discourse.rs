@@ -182,7 +182,9 @@ impl Discourse {
 
     /// What a third-person pronoun refers to, among what came before it.
     pub fn pronoun(&self, token: Token<'_>) -> Option<&Referent> {
-        let gender = Gender::of_pronoun(token.lower())?;
+        // "Between them" are two things, which are no single term.
+        let gender =
+            Gender::of_pronoun(token.lower()).filter(|_| token.head().lower() != "between")?;
         let agrees = |referent: &&Referent| {
             // After "on leaving Oxford", "he" is not Oxford: a name of unknown kind must be a subject.
             let is_doubtful = gender.is_personal()
@@ -190,7 +192,10 @@ impl Discourse {
                 && !referent.role.is_subject();
             referent.gender.takes(gender) && referent.role != Role::Aside && !is_doubtful
         };
-        let own_subject = clause_subject(token).map(Token::index);
+        // In "they took them to be stars", the subject of the infinitive is an object too.
+        let is_raised = matches!(token.lower(), "them" | "him") && Role::of(token).is_subject();
+        let own_subject =
+            clause_subject(if is_raised { token.head() } else { token }).map(Token::index);
         let here = self.back(0);
         // "Ceres keeps its ice": a possessive goes with the subject of its own clause.
         if token.tag() == Tag::PRPS
@@ -212,7 +217,7 @@ impl Discourse {
             return (!owners.clone().any(is_rival)).then_some(subject);
         }
         // "He lost it": an object is never the subject of its own clause.
-        let is_object = matches!(token.dep(), Dep::Dobj | Dep::Pobj | Dep::Dative);
+        let is_object = is_raised || matches!(token.dep(), Dep::Dobj | Dep::Pobj | Dep::Dative);
         let barred = here
             .iter()
             .find(|r| is_object && Some(r.token) == own_subject);

@@ -3,6 +3,7 @@
 mod acronyms;
 mod arguments;
 mod casing;
+mod dangling;
 mod discourse;
 mod fragments;
 mod nouns;

@@ -331,6 +331,7 @@ impl<'a, 'd> Reading<'a, 'd> {
         if is_bare
             && !noun.plural
             && is_unique(&lemma)
+            && !self.analysis.casing.is_one_of_many(&lemma)
             && (noun.determiner == Determiner::Definite || lemma == "earth")
         {
             let name = format!("{}{}", lemma[..1].to_uppercase(), &lemma[1..]);

@@ -7,6 +7,7 @@ use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
 use svo_extract::{ArgumentKind, Construction};
 
 use super::Analysis;
+use super::dangling::dangles;
 use super::fragments::{
     compares_with_nothing, has_loose_end, has_lost_its_frame, has_lost_its_opening,
     is_cut_from_its_phrase, is_garbled, is_spliced, is_year,
@@ -38,6 +39,14 @@ impl Reading<'_, '_> {
             has_lost_its_frame(draft, &tokens),
             has_loose_end(draft, &tokens),
             is_spliced(draft, &tokens),
+            dangles(draft, &tokens),
+            // "Has as many as 500" counts something that was named before.
+            self.parse.get(triple.object.head).is_some_and(|object| {
+                object.tag() == Tag::CD
+                    && object.dep() == Dep::Dobj
+                    && object.head().lemma() == "have"
+                    && child(object, Dep::Prep).is_none()
+            }),
             // What is said is a statement of its own, marked as reported.
             triple.object.kind == ArgumentKind::Clause
                 && draft
@@ -102,6 +111,11 @@ impl Reading<'_, '_> {
             "this" | "these" | "those" | "here" | "there" | "then" => {
                 !matches!(token.dep(), Dep::Det | Dep::Expl)
             }
+            "figure" | "fig" | "fig." | "table" => {
+                let next = self.parse.get(token.index() + 1);
+                next.is_some_and(|next| next.tag() == Tag::CD)
+            }
+            "plotted" | "pictured" => token.tag() == Tag::VBN,
             "follows" => token.children().any(|word| word.lower() == "as"),
             "above" | "below" | "before" | "elsewhere" | "otherwise" => {
                 token.pos() == Pos::Adv && token.children().next().is_none()
@@ -145,6 +159,7 @@ impl Reading<'_, '_> {
             matches!(word.tag(), Tag::JJR | Tag::RBR | Tag::CD)
                 || word.entity() == Some(Label::Ordinal)
                 || looks_back(word.lower())
+                || (word.lower() == "new" && needs_context(head.lemma()))
         };
         // "The main sequence" and "the night sky" are set terms, but as a subject such a phrase
         // more often picks up something from before, as it does in a story.
@@ -206,8 +221,11 @@ impl Reading<'_, '_> {
         !has_subject && casing.is_fixed_role(head.lower())
     }
 
+    /// After "A lake is ...", "the lake" is some lake; after "The lion is ...", it is the kind.
     fn is_topic(&self, noun: &Noun) -> bool {
-        self.is_title(&self.spell(noun.core.start..noun.head + 1, Some(noun.head)))
+        let is_one = noun.determiner == Determiner::Definite && !noun.plural;
+        !(is_one && self.analysis.casing.counts_title)
+            && self.is_title(&self.spell(noun.core.start..noun.head + 1, Some(noun.head)))
     }
 
     /// Whether a statement is about some case that it does not name: "attempts have been made".

@@ -163,6 +163,14 @@ pub(super) fn needs_context(noun: &str) -> bool {
     is_listed(NOUNS, noun)
 }
 
+/// It is always an example of, an effect on or a reason for something.
+pub(super) fn is_relational(noun: &str) -> bool {
+    is_listed(
+        "example instance exception effect impact influence role factor reason cause result consequence explanation",
+        noun,
+    )
+}
+
 /// As a modifier it compares with something said before: "the same orbit", "another comet".
 pub(super) fn looks_back(word: &str) -> bool {
     matches!(

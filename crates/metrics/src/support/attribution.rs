@@ -4,7 +4,14 @@ const OPENINGS: [&str; 4] = ["according to ", "based on ", "as stated in ", "fro
 const QUALIFIERS: [&str; 8] = [
     "the", "this", "these", "provided", "given", "above", "in", "you",
 ];
-const SOURCES: [&str; 6] = ["passage", "context", "source", "document", "text", "information"];
+const SOURCES: [&str; 6] = [
+    "passage",
+    "context",
+    "source",
+    "document",
+    "text",
+    "information",
+];
 const VERBS: [&str; 6] = ["state", "say", "mention", "indicate", "note", "explain"];
 
 /// `sentence` without an opening that only credits the sources. One that credits a person stays.
@@ -19,7 +26,9 @@ pub(super) fn without_attribution(sentence: &str) -> &str {
     };
     let before_comma = sentence.split_once(", ").filter(|(opening, _)| {
         let opening = opening.to_lowercase();
-        let mut phrases = OPENINGS.iter().filter_map(|known| opening.strip_prefix(known));
+        let mut phrases = OPENINGS
+            .iter()
+            .filter_map(|known| opening.strip_prefix(known));
         phrases.any(names_sources)
     });
     let before_that = sentence.split_once(" that ").filter(|(opening, _)| {
@@ -27,5 +36,7 @@ pub(super) fn without_attribution(sentence: &str) -> &str {
         let parts = opening.rsplit_once(' ');
         parts.is_some_and(|(subject, verb)| names_sources(subject) && is_among(&VERBS, verb))
     });
-    before_comma.or(before_that).map_or(sentence, |(_, claim)| claim)
+    before_comma
+        .or(before_that)
+        .map_or(sentence, |(_, claim)| claim)
 }

@@ -17,7 +17,8 @@ impl<'a> Quantities<'a> {
         let mut spellings: HashMap<Amount, Vec<&'a str>> = HashMap::new();
         for sentence in sentences {
             for (amount, range) in amounts(sentence) {
-                let (known, spelling) = (spellings.entry(amount).or_default(), &sentence.whole[range]);
+                let (known, spelling) =
+                    (spellings.entry(amount).or_default(), &sentence.whole[range]);
                 if !known.contains(&spelling) {
                     known.push(spelling);
                 }
@@ -31,7 +32,11 @@ impl<'a> Quantities<'a> {
         let (mut text, mut done) = (String::new(), claim.range.start);
         for (amount, range) in amounts(claim) {
             let written = &claim.whole[range.clone()];
-            if let Some(known) = self.0.get(&amount).filter(|known| !known.contains(&written)) {
+            if let Some(known) = self
+                .0
+                .get(&amount)
+                .filter(|known| !known.contains(&written))
+            {
                 text.extend([&claim.whole[done..range.start], known[0]]);
                 done = range.end;
             }
@@ -45,7 +50,8 @@ fn amounts<'a>(sentence: &'a Sentence<'_>) -> impl Iterator<Item = (Amount, Rang
     sentence.words.iter().enumerate().filter_map(|(at, word)| {
         let value = word.number()?;
         let unit = sentence.words.get(at + 1).filter(|next| {
-            next.kind == Kind::Unit && ["", " "].contains(&&sentence.whole[word.range.end..next.range.start])
+            next.kind == Kind::Unit
+                && ["", " "].contains(&&sentence.whole[word.range.end..next.range.start])
         });
         let (measure, value) = match unit.map(|unit| &*unit.key) {
             Some("am") => ("time", value % 12.0),

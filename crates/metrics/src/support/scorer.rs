@@ -166,7 +166,11 @@ impl SupportScorer {
             .par_iter()
             .map(|written| {
                 let respelled = without_citations(&sources.quantities.respell(written));
-                self.claim(sources, written, &Sentence::new(without_attribution(&respelled)))
+                self.claim(
+                    sources,
+                    written,
+                    &Sentence::new(without_attribution(&respelled)),
+                )
             })
             .collect()
     }

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use super::lexicon;
 use super::source::{Sentence, Sources};
+use super::words::Word;
 
 /// What was measured on one sentence of an answer. Each runs from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -30,7 +32,13 @@ impl Signals {
         let Some(&closest) = candidates.first() else {
             return Self::default();
         };
-        let content = claim.content();
+        let mut content = claim.content();
+        // "Over" in "over 1,000" is judged with its number.
+        let rounds = |key: &str| {
+            let follows = |pair: &[Word]| pair[0].key == key && pair[1].number().is_some();
+            lexicon::rounding(key).is_some() && claim.words.windows(2).any(follows)
+        };
+        content.retain(|key| !rounds(key));
         let share = |found: &dyn Fn(&str) -> bool| {
             content.iter().filter(|key| found(key)).count() as f64 / content.len() as f64
         };

@@ -89,7 +89,11 @@ impl ExtractiveGenerator {
         let best = first.at;
         let antecedent = before(all, best).filter(|_| all[best].refers_back());
         let is_close = |other: &&Candidate| {
-            let margin = if all[other.at].hit == all[best].hit { MARGIN } else { WIDE_MARGIN };
+            let margin = if all[other.at].hit == all[best].hit {
+                MARGIN
+            } else {
+                WIDE_MARGIN
+            };
             other.odds() > (first.odds() - margin).max(0.0) && !other.borrows_answer
         };
         let close = rest.iter().filter(is_close).map(|other| other.at);
@@ -116,7 +120,10 @@ impl Generator for ExtractiveGenerator {
         let all = quotables(request);
         let ranked = self.rank(request, &all)?;
         let sure = confidence(&ranked);
-        let Some((first, rest)) = ranked.split_first().filter(|_| sure >= self.options.min_confidence) else {
+        let Some((first, rest)) = ranked
+            .split_first()
+            .filter(|_| sure >= self.options.min_confidence)
+        else {
             let nearest = ranked.first().filter(|_| sure >= NEAR);
             let draft = Draft {
                 nearest: nearest.map(|best| (all[best.at].hit, all[best.at].range.clone())),

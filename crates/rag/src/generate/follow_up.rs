@@ -93,7 +93,7 @@ pub(super) fn follow_up(question: &str, last: &Turn) -> FollowUp {
         }
         None if topical.len() <= 2
             && !topical.iter().any(|word| word.is_name)
-            && (has(&["the", "any", "other", "and"]) || opens(&["how", "many"])) =>
+            && (has(&["the", "any", "other"]) || opens(&["and"]) || opens(&["how", "many"])) =>
         {
             FollowUp::Perhaps(joined)
         }

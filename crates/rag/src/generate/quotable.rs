@@ -152,7 +152,10 @@ fn units(passage: &Passage) -> Vec<Range<usize>> {
     let (mut in_list, mut previous) = (false, "");
     for sentence in &passage.sentences {
         let text = passage.text_at(sentence);
+        // Without a parser, an item's marker lies between two sentences.
+        let gap = units.last().map(|last| last.end..sentence.start);
         let is_item = !ends_sentence(text)
+            || gap.is_some_and(|gap| opens_with_marker(passage.text_at(&gap)))
             || opens_with_marker(text)
             || previous.ends_with(':')
             || is_marker(previous);

@@ -55,7 +55,7 @@ impl Candidate {
                     + 2.5
             }
             (Some(relevance), None) => 0.5 * relevance + 5.0 * self.words - 1.5,
-            (None, None) => 10.0 * (self.words - 0.45),
+            (None, None) => 10.0 * (self.words - 0.45) + name / 2.0,
         }
     }
 
@@ -69,7 +69,12 @@ impl Candidate {
         const IN_TITLE: f32 = 0.1;
         let title = one_line(&label(sentence.passage)).len();
         let worth = |span: &AnswerSpan| {
-            span.probability * if span.range.end > title { 1.0 } else { IN_TITLE }
+            span.probability
+                * if span.range.end > title {
+                    1.0
+                } else {
+                    IN_TITLE
+                }
         };
         self.answer = Some(spans.iter().map(worth).sum());
         let own = text.len().saturating_sub(sentence.text().len());
@@ -87,7 +92,8 @@ impl Ranker {
         wanted: usize,
     ) -> Result<Vec<Candidate>> {
         let asked = Asked::new(request);
-        let mut ranked: Vec<Candidate> = (0..all.len()).map(|at| asked.candidate(all, at)).collect();
+        let mut ranked: Vec<Candidate> =
+            (0..all.len()).map(|at| asked.candidate(all, at)).collect();
         let narrow = |ranked: &mut Vec<Candidate>, count: usize| {
             ranked.sort_by(Candidate::best_first);
             ranked.truncate(count.max(wanted));
@@ -191,9 +197,8 @@ impl Asked {
             .any(|cue| lower.starts_with(cue))
             || cues.iter().any(|cue| lower.contains(cue));
         let related = request.query.expansions.iter();
-        let opens_question = |word: &str| {
-            ["what", "who", "which", "when", "where", "why", "how"].contains(&word)
-        };
+        let opens_question =
+            |word: &str| ["what", "who", "which", "when", "where", "why", "how"].contains(&word);
         Self {
             is_question: lower.contains('?') || lower.split([' ', '\'', '’']).any(opens_question),
             amount,

@@ -181,7 +181,11 @@ impl fmt::Display for Reply {
             writeln!(f, "{}", shown(&self.answer))?;
         }
         if let Some(nearest) = &self.nearest {
-            writeln!(f, "The nearest words are: {}", shown(&on_one_line(&nearest.text)))?;
+            writeln!(
+                f,
+                "The nearest words are: {}",
+                shown(&on_one_line(&nearest.text))
+            )?;
             writeln!(f, "  {nearest}")?;
         }
         for sentence in &self.sentences {

@@ -179,8 +179,7 @@ fn measure(
     Signs {
         neighbours: count(neighbours),
         broken: count(broken),
-        repeated: inside.iter().filter(|word| word.is_asked).count() as f32
-            / inside.len() as f32,
+        repeated: inside.iter().filter(|word| word.is_asked).count() as f32 / inside.len() as f32,
         marked: f32::from(first.is_marked && last.is_marked),
         extra_words: (inside.len() - 1) as f32,
         ..Signs::default()

@@ -83,8 +83,13 @@ impl Sentence {
     /// The title, then the sentence between its neighbours, which say what its pronouns mean.
     pub fn in_context(&self) -> String {
         let sentences = &self.passage.sentences;
-        let (first, last) = (self.number.saturating_sub(1), (self.number + 1).min(sentences.len() - 1));
-        let words = self.passage.text_at(&(sentences[first].start..sentences[last].end));
+        let (first, last) = (
+            self.number.saturating_sub(1),
+            (self.number + 1).min(sentences.len() - 1),
+        );
+        let words = self
+            .passage
+            .text_at(&(sentences[first].start..sentences[last].end));
         text::titled(self.passage.title.as_deref(), None, words)
     }
 
@@ -184,12 +189,16 @@ impl Pool {
     }
 
     pub fn sort(&mut self) {
-        self.sentences.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
+        self.sentences
+            .sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
     }
 
     /// The logit of the reader's best span, if it has read any passage.
     pub fn best_span(&self) -> Option<f32> {
-        self.sentences.iter().filter_map(Sentence::best_span).reduce(f32::max)
+        self.sentences
+            .iter()
+            .filter_map(Sentence::best_span)
+            .reduce(f32::max)
     }
 }
 

@@ -88,19 +88,19 @@ impl<M: MaskFiller, R: Retriever> Grounded<M, R> {
                 evidence,
             });
         }
-        let pairs: Vec<(&str, &str)> = claims.iter().map(|(_, source, claim)| (&**source, &**claim)).collect();
+        let pairs: Vec<(&str, &str)> = claims
+            .iter()
+            .map(|(_, source, claim)| (&**source, &**claim))
+            .collect();
         for ((number, ..), support) in claims.iter().zip(self.checker.check_pairs(&pairs)?) {
-            answers[*number].supported = !support.sentences.is_empty() && support.sentences.iter().all(is_backed);
+            answers[*number].supported =
+                !support.sentences.is_empty() && support.sentences.iter().all(is_backed);
         }
         Ok(answers)
     }
 
     /// Retrieves and chooses what the model reads.
-    fn prepare(
-        &self,
-        queries: &[Query],
-        questions: &[Question<'_>],
-    ) -> Result<Vec<Reading>> {
+    fn prepare(&self, queries: &[Query], questions: &[Question<'_>]) -> Result<Vec<Reading>> {
         let search = |(query, question): (&Query, &Question<'_>)| {
             let mut search = self.query(&question.filled_with("what"), self.options.hits);
             if !query.filter.accepts_everything() {
@@ -183,7 +183,11 @@ impl<M: MaskFiller, R: Retriever> Grounded<M, R> {
                 .map(|number| pool.sentences[number].clone())
                 .collect();
             let candidates = self.shortlist(candidates::gather(question, &pool))?;
-            Ok(Reading { context, sentences: pool.sentences, candidates })
+            Ok(Reading {
+                context,
+                sentences: pool.sentences,
+                candidates,
+            })
         });
         readings.collect()
     }
@@ -208,8 +212,12 @@ impl<M: MaskFiller, R: Retriever> Grounded<M, R> {
 
 /// The answer is copied from the source and the rest is the asker's own wording, which need not
 /// match the source's. So where a model has read the claim, its judgement alone decides.
+/// Otherwise nearly all its words must stand in one sentence, as the answer's own do anyway.
 fn is_backed(claim: &SentenceSupport) -> bool {
-    claim.signals.entailment.map_or(claim.verdict == Verdict::Supported, |probability| probability >= 0.5)
+    match claim.signals.entailment {
+        Some(probability) => probability >= 0.5,
+        None => claim.verdict == Verdict::Supported && claim.signals.together >= 0.8,
+    }
 }
 
 impl Reading {

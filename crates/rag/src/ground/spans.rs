@@ -38,11 +38,16 @@ pub(super) fn words(sentence: &str, question: &Question<'_>) -> Vec<Word> {
             word.starts_with(|c: char| c.is_ascii_digit())
                 && !before.ends_with(char::is_alphanumeric)
         });
+        let only_opens = words.is_empty()
+            && metrics::text::is_function_word(&word.to_lowercase())
+            && word.contains(char::is_lowercase);
         words.push(Word {
             range: signed.map_or(start, str::len)..start + word.len(),
             is_asked: !terms.is_empty() && terms.iter().all(|term| question.find(term).is_some()),
             is_stop_word,
-            is_marked: !is_stop_word && word.contains(|c: char| c.is_uppercase() || c.is_numeric()),
+            is_marked: !is_stop_word
+                && !only_opens
+                && word.contains(|c: char| c.is_uppercase() || c.is_numeric()),
             is_joined: gap.is_some_and(|gap| matches!(gap.trim(), "" | "-" | "–")),
         });
     }

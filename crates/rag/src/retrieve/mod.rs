@@ -20,8 +20,8 @@ pub(crate) use hit::relative_scores;
 pub use hit::{Explanation, Hit};
 pub use lexical::LexicalRetriever;
 pub use query::{Expansion, MAX_QUERY_BYTES, Query};
-pub(crate) use rerank::{fits_window, relevance};
 pub use rerank::{RerankOptions, Reranker};
+pub(crate) use rerank::{fits_window, relevance};
 pub use subject::SubjectRetriever;
 
 use crate::Result;

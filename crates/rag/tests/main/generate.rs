@@ -102,15 +102,23 @@ fn related_terms_reach_the_generator() {
 fn ask_about(text: &str, question: &str) -> rag::Reply {
     let index = Index::builder().in_memory().unwrap();
     index.sync(&[Document::new("manual", text)]).unwrap();
-    Conversation::new(LexicalRetriever::new(&index)).ask(question).unwrap()
+    Conversation::new(LexicalRetriever::new(&index))
+        .ask(question)
+        .unwrap()
 }
 
 #[test]
 fn steps_are_quoted_together_and_a_no_keeps_its_reason() {
     let manual = "To descale it:\n1. Add vinegar.\n2. Boil.\n3. Rinse.\n\nKeep the base dry.\n\nCan I heat milk?\nNo. It burns.";
     let steps = ask_about(manual, "How do I descale it?").answer;
-    assert!(steps.contains("vinegar") && steps.ends_with("Rinse. [1]"), "{steps}");
-    assert_eq!(ask_about(manual, "Can I heat milk?").answer, "No. It burns. [1]");
+    assert!(
+        steps.contains("vinegar") && steps.ends_with("Rinse. [1]"),
+        "{steps}"
+    );
+    assert_eq!(
+        ask_about(manual, "Can I heat milk?").answer,
+        "No. It burns. [1]"
+    );
 }
 
 #[test]

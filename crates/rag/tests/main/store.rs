@@ -8,13 +8,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use rag::{Changes, Document, Error, Hit, Index, LexicalRetriever, Progress, Query, Retriever, Strategy};
+use rag::{
+    Changes, Document, Error, Hit, Index, LexicalRetriever, Progress, Query, Retriever, Strategy,
+};
 
 use crate::toys::{Words, documents, full, ids};
 
 fn hits(index: &Index) -> Vec<Hit> {
     let retriever = Strategy::Default.retriever(index, None).unwrap();
-    retriever.search(&"Who discovered Ceres and Vesta?".into()).unwrap()
+    retriever
+        .search(&"Who discovered Ceres and Vesta?".into())
+        .unwrap()
 }
 
 fn stored(folder: &Path) -> Index {
@@ -31,7 +35,15 @@ fn only_changed_documents_are_processed_and_history_leaves_no_trace() {
     documents[0].text.push_str(" It has a bright crater.");
     documents[4] = Document::new("pallas", "Heinrich Olbers discovered Pallas.");
     let index = full(model.clone()).open(folder.path()).unwrap();
-    assert_eq!(index.sync(&documents).unwrap(), Changes { added: 1, replaced: 1, removed: 1, unchanged: 3 });
+    assert_eq!(
+        index.sync(&documents).unwrap(),
+        Changes {
+            added: 1,
+            replaced: 1,
+            removed: 1,
+            unchanged: 3
+        }
+    );
     assert_eq!(model.take_count(), 2);
     assert_eq!(index.remove(["naples", "absent"]).unwrap().removed, 1);
     documents.remove(3);
@@ -39,7 +51,10 @@ fn only_changed_documents_are_processed_and_history_leaves_no_trace() {
     let fresh = full(model.clone()).in_memory().unwrap();
     fresh.add(&documents).unwrap();
     assert_eq!(hits(&index), hits(&fresh));
-    assert_eq!(hits(&full(model).open(folder.path()).unwrap()), hits(&fresh));
+    assert_eq!(
+        hits(&full(model).open(folder.path()).unwrap()),
+        hits(&fresh)
+    );
     assert!(index.graph().find("Dawn").is_none() && index.graph().find("Pallas").is_some());
 }
 
@@ -47,13 +62,20 @@ fn only_changed_documents_are_processed_and_history_leaves_no_trace() {
 fn duplicate_ids_another_model_and_a_folder_of_other_files_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let twice = [Document::new("a", "One."), Document::new("a", "Two.")];
-    assert!(matches!(stored(folder.path()).sync(&twice), Err(Error::DuplicateId { id }) if id == "a"));
+    assert!(
+        matches!(stored(folder.path()).sync(&twice), Err(Error::DuplicateId { id }) if id == "a")
+    );
     let error = full(Words::new("other")).open(folder.path()).unwrap_err();
-    assert!(matches!(&error, Error::IndexMismatch { built, given, .. } if built.contains("model words") && given.contains("model other")));
+    assert!(
+        matches!(&error, Error::IndexMismatch { built, given, .. } if built.contains("model words") && given.contains("model other"))
+    );
 
     let own = tempfile::tempdir().unwrap();
     fs::write(own.path().join("notes.txt"), "Mine.").unwrap();
-    assert!(matches!(Index::builder().open(own.path()), Err(Error::NotAnIndex { .. })));
+    assert!(matches!(
+        Index::builder().open(own.path()),
+        Err(Error::NotAnIndex { .. })
+    ));
 }
 
 #[test]
@@ -69,9 +91,14 @@ fn a_changed_cut_or_missing_file_is_reported_as_damage() {
         let mut changed = whole.clone();
         changed[0] ^= 0x55;
         for bytes in [Some(&changed[..]), Some(&whole[..whole.len() / 2]), None] {
-            bytes.map_or_else(|| fs::remove_file(&path), |bytes| fs::write(&path, bytes)).unwrap();
+            bytes
+                .map_or_else(|| fs::remove_file(&path), |bytes| fs::write(&path, bytes))
+                .unwrap();
             let opened = builder.clone().open(folder.path());
-            assert!(matches!(opened, Err(Error::DamagedIndex { .. })), "{path:?}: {opened:?}");
+            assert!(
+                matches!(opened, Err(Error::DamagedIndex { .. })),
+                "{path:?}: {opened:?}"
+            );
         }
         fs::write(&path, whole).unwrap();
     }
@@ -94,8 +121,15 @@ fn a_writer_locks_out_others_but_not_readers_and_can_be_cancelled() {
             ControlFlow::Break(())
         })
     };
-    let writer = full(Words::new("words")).with_progress(meddle).open(folder.path()).unwrap();
-    assert!(writer.sync(&[Document::new("new", "Ceres is new.")]).is_err());
+    let writer = full(Words::new("words"))
+        .with_progress(meddle)
+        .open(folder.path())
+        .unwrap();
+    assert!(
+        writer
+            .sync(&[Document::new("new", "Ceres is new.")])
+            .is_err()
+    );
     assert!(checked.load(Ordering::Relaxed));
     assert_eq!(hits(&writer), before);
 
@@ -107,13 +141,17 @@ fn a_writer_locks_out_others_but_not_readers_and_can_be_cancelled() {
 const FOLDER_VARIABLE: &str = "KELM_TEST_INDEX";
 
 fn edition(number: u32) -> Vec<Document> {
-    (0..200).map(|page| Document::new(page.to_string(), format!("Edition {number}."))).collect()
+    (0..200)
+        .map(|page| Document::new(page.to_string(), format!("Edition {number}.")))
+        .collect()
 }
 
 #[test]
 #[ignore = "the writer that the next test starts and kills"]
 fn write_editions() {
-    let index = Index::builder().open(std::env::var(FOLDER_VARIABLE).unwrap()).unwrap();
+    let index = Index::builder()
+        .open(std::env::var(FOLDER_VARIABLE).unwrap())
+        .unwrap();
     for number in 1..10_000 {
         assert_eq!(index.sync(&edition(number)).unwrap().added, 0);
     }
@@ -124,13 +162,20 @@ fn a_killed_update_leaves_one_whole_edition() {
     let folder = tempfile::tempdir().unwrap();
     let open = || Index::builder().open(folder.path()).unwrap();
     let texts = || {
-        let hits = LexicalRetriever::new(&open()).search(&Query::new("edition").with_top(1000)).unwrap();
-        hits.iter().map(|hit| hit.passage.text.clone()).collect::<Vec<_>>()
+        let hits = LexicalRetriever::new(&open())
+            .search(&Query::new("edition").with_top(1000))
+            .unwrap();
+        hits.iter()
+            .map(|hit| hit.passage.text.clone())
+            .collect::<Vec<_>>()
     };
     for round in 0..10 {
         open().sync(&edition(0)).unwrap();
         let mut command = Command::new(std::env::current_exe().unwrap());
-        command.args(["--ignored", "write_editions"]).env(FOLDER_VARIABLE, folder.path()).stdout(Stdio::null());
+        command
+            .args(["--ignored", "write_editions"])
+            .env(FOLDER_VARIABLE, folder.path())
+            .stdout(Stdio::null());
         let mut writer = command.spawn().unwrap();
         while texts()[0] == "Edition 0." {
             assert!(writer.try_wait().unwrap().is_none(), "the writer stopped");
@@ -147,12 +192,20 @@ fn a_killed_update_leaves_one_whole_edition() {
 #[test]
 fn an_index_of_the_first_format_version_opens_whole_and_takes_updates() {
     let folder = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/index-v1")).unwrap().flatten() {
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/index-v1"))
+        .unwrap()
+        .flatten()
+    {
         fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
     let index = full(Words::new("words")).open(folder.path()).unwrap();
     assert_eq!(index.sync(&documents()).unwrap().unchanged, 5);
     let found = hits(&index);
-    assert!(found.iter().flat_map(|hit| &hit.passage.facts).any(|fact| fact.negated && fact.object == "gold"));
+    assert!(
+        found
+            .iter()
+            .flat_map(|hit| &hit.passage.facts)
+            .any(|fact| fact.negated && fact.object == "gold")
+    );
     assert_eq!(index.remove(["dawn"]).unwrap().removed, 1);
 }

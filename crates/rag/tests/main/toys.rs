@@ -16,7 +16,11 @@ pub struct Words {
 
 impl Words {
     pub fn new(name: &'static str) -> Arc<Self> {
-        Arc::new(Self { name, labels: vec!["relevant".into()], embedded: AtomicUsize::new(0) })
+        Arc::new(Self {
+            name,
+            labels: vec!["relevant".into()],
+            embedded: AtomicUsize::new(0),
+        })
     }
 
     /// The texts embedded since the last call.
@@ -26,7 +30,9 @@ impl Words {
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
 }
 
 impl Model for Words {
@@ -49,7 +55,11 @@ impl Embedder for Words {
         let mut rows = Array2::zeros((texts.len(), 61));
         for (row, text) in texts.iter().enumerate() {
             for word in words(text) {
-                rows[(row, word.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 61))] += 1.0;
+                rows[(
+                    row,
+                    word.bytes()
+                        .fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 61),
+                )] += 1.0;
             }
         }
         Ok(rows)
@@ -62,24 +72,52 @@ impl PairClassifier for Words {
     }
 
     fn classify(&self, pairs: &[Pair<'_>]) -> Result<Array2<f32>> {
-        let shared = |pair: &Pair<'_>| words(pair.first).filter(|word| words(pair.second).any(|other| other == *word)).count();
-        Ok(Array2::from_shape_fn((pairs.len(), 1), |(row, _)| shared(&pairs[row]) as f32))
+        let shared = |pair: &Pair<'_>| {
+            words(pair.first)
+                .filter(|word| words(pair.second).any(|other| other == *word))
+                .count()
+        };
+        Ok(Array2::from_shape_fn((pairs.len(), 1), |(row, _)| {
+            shared(&pairs[row]) as f32
+        }))
     }
 }
 
 /// An index with every part.
 pub fn full(embedder: Arc<Words>) -> IndexBuilder {
-    Index::builder().with_graph(GraphBuilder::english().unwrap()).with_embedder(embedder)
+    Index::builder()
+        .with_graph(GraphBuilder::english().unwrap())
+        .with_embedder(embedder)
 }
 
 pub fn documents() -> Vec<Document> {
-    let page = |title: &str, text: &str, team: &str| Document::new(title.to_lowercase(), text).with_title(title).with_metadata("team", team);
+    let page = |title: &str, text: &str, team: &str| {
+        Document::new(title.to_lowercase(), text)
+            .with_title(title)
+            .with_metadata("team", team)
+    };
     vec![
-        page("Ceres", "Ceres is a dwarf planet. Giuseppe Piazzi discovered Ceres in 1801. Ceres does not contain gold.", "open"),
-        page("Giuseppe Piazzi", "He taught in Palermo. He died in Naples.", "secret"),
-        page("Vesta", "Heinrich Olbers discovered Vesta in 1807. Vesta has an iron core.", "open"),
+        page(
+            "Ceres",
+            "Ceres is a dwarf planet. Giuseppe Piazzi discovered Ceres in 1801. Ceres does not contain gold.",
+            "open",
+        ),
+        page(
+            "Giuseppe Piazzi",
+            "He taught in Palermo. He died in Naples.",
+            "secret",
+        ),
+        page(
+            "Vesta",
+            "Heinrich Olbers discovered Vesta in 1807. Vesta has an iron core.",
+            "open",
+        ),
         page("Naples", "Naples lies below the volcano Vesuvius.", "open"),
-        page("Dawn", "Dawn visited Vesta and Ceres. Its engines ran on xenon.", "secret"),
+        page(
+            "Dawn",
+            "Dawn visited Vesta and Ceres. Its engines ran on xenon.",
+            "secret",
+        ),
     ]
 }
 

@@ -318,7 +318,11 @@ impl<'a> Walk<'a> {
                     .map(|same| same.iter().map(nearness).fold(0.0, f32::max))
                     .sum();
                 let weight = kind * (MATCH_GAIN * near / total).exp();
-                let hop = Hop { from: passage, sentence, term: mention.term };
+                let hop = Hop {
+                    from: passage,
+                    sentence,
+                    term: mention.term,
+                };
                 let exit = exits.entry(id).or_insert((hop, weight));
                 if weight > exit.1 {
                     *exit = (hop, weight);
