@@ -1,5 +1,8 @@
 //! Indexing, updating one document, and one query through each retriever.
-#![allow(missing_docs, reason = "criterion's macros make undocumented functions")]
+#![allow(
+    missing_docs,
+    reason = "criterion's macros make undocumented functions"
+)]
 
 mod data;
 
@@ -11,7 +14,8 @@ fn or_stop<T>(result: rag::Result<T>) -> T {
 }
 
 fn search(criterion: &mut Criterion) {
-    let (models, documents, sentences) = (Models::default(), data::documents(), data::sentences(200));
+    let (models, documents, sentences) =
+        (Models::default(), data::documents(), data::sentences(200));
     let builder = or_stop(models.index());
     let build = || {
         let index = or_stop(builder.clone().in_memory());
@@ -26,9 +30,16 @@ fn search(criterion: &mut Criterion) {
 
     group.throughput(Throughput::Elements(1));
     for strategy in Strategy::ALL {
-        let (retriever, mut texts) = (or_stop(models.retriever(&index, strategy)), sentences.iter().cycle());
+        let (retriever, mut texts) = (
+            or_stop(models.retriever(&index, strategy)),
+            sentences.iter().cycle(),
+        );
         group.bench_function(strategy.to_string(), |bencher| {
-            bencher.iter(|| texts.next().map(|text| or_stop(retriever.search(&Query::new(text)))))
+            bencher.iter(|| {
+                texts
+                    .next()
+                    .map(|text| or_stop(retriever.search(&Query::new(text))))
+            })
         });
     }
     let (mut changed, mut edition) = (documents[0].clone(), 0);

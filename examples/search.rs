@@ -73,7 +73,9 @@ fn search(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         }
         stopwatch.lap("search", batch.len());
         done += batch.len() as u64;
-        models.progress.report("searching", done, Some(rows.len() as u64))?;
+        models
+            .progress
+            .report("searching", done, Some(rows.len() as u64))?;
     }
 
     if let Some(qrels) = qrels.map(|qrels| qrels.answerable_in(&run)) {
@@ -93,7 +95,8 @@ fn key(id: &Value) -> String {
 fn show(out: &mut cli::Out, args: &Args, id: &Value, text: &str, hits: &[Hit]) -> io::Result<()> {
     if args.shared.json {
         let row = |hit: &Hit| {
-            let mut row = json!({"doc": hit.passage.doc, "score": hit.score, "range": hit.passage.range});
+            let mut row =
+                json!({"doc": hit.passage.doc, "score": hit.score, "range": hit.passage.range});
             if args.explain {
                 (row["passage"], row["explanation"]) = (json!(hit.passage), json!(hit.explanation));
             }

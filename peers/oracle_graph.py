@@ -17,7 +17,7 @@ from rdflib.namespace import RDF, RDFS, SKOS
 
 KELM = rdflib.Namespace("urn:kelm:v1:")
 MARKS = ("negated", "hedged", "conditional", "reported", "resolved")
-MARKUP = "</data> ]]> & \"quoted\" 'too' \\frac{a}{b} <!-- \U0001fa90"
+MARKUP = "</data> ]]> & \"quoted\" 'too' \\frac{a}{b} \U0001fa90 <!--"
 Contents = tuple[Counter[Any], Counter[Any]]
 
 
@@ -81,7 +81,7 @@ def main() -> None:
     """Export one graph three ways and compare."""
     settings = harness.settings()
     documents = [{**row, "id": str(number)} for number, row in enumerate(settings.documents())]
-    documents.append({"id": MARKUP, "title": MARKUP, "text": f"Io orbits Jupiter,\r\n{MARKUP}."})
+    documents.append({"id": MARKUP, "title": MARKUP, "text": f"Io orbits Jupiter,\r\nand {MARKUP}"})
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -91,7 +91,7 @@ def main() -> None:
 
         corpus = harness.write_rows(folder / "corpus.jsonl", documents)
         exports = ("--out", folder / "g.graphml", "--out", folder / "g.ttl")
-        size = build(corpus, *exports, out="g.json")
+        size = build(corpus, *exports, "--min-confidence", 0.3, out="g.json")
         graph = networkx.node_link_graph(json.loads((folder / "g.json").read_text()))
         expected = entities, facts = from_networkx(graph, "name")
         counts = (size["entities"], size["facts"])

@@ -42,9 +42,13 @@ impl EndpointArgs {
         };
         let mut template = PromptTemplate::default();
         if let Some(file) = &self.template {
-            template = template.with_system("").with_user(kelm_io::read_text(file)?)?;
+            template = template
+                .with_system("")
+                .with_user(kelm_io::read_text(file)?)?;
         }
         let generator = ChatGenerator::new(Endpoint::new(url)?.with_api_key_from_env()?, name);
-        Ok(Some(generator.with_options(options)?.with_template(template)))
+        Ok(Some(
+            generator.with_options(options)?.with_template(template),
+        ))
     }
 }

@@ -57,7 +57,10 @@ fn outputs(model: &Model, bert: &Bert, lengths: &[usize]) -> Result<[Vec<f64>; 3
 fn all_outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
     let short = [model.mixed_lengths(24), vec![4, 255]].concat();
     let mut all = outputs(model, bert, &short)?;
-    for (all, long) in all.iter_mut().zip(outputs(model, bert, &[255, 9, 130, 200])?) {
+    for (all, long) in all
+        .iter_mut()
+        .zip(outputs(model, bert, &[255, 9, 130, 200])?)
+    {
         all.extend(long);
     }
     Ok(all)
@@ -65,7 +68,11 @@ fn all_outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
 
 pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
     let expected = all_outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
-    let default_limit = if model.device == Device::Cpu { 1e-1 } else { 2e-2 };
+    let default_limit = if model.device == Device::Cpu {
+        1e-1
+    } else {
+        2e-2
+    };
     for (precision, limit) in [
         (Precision::Fp32, 1e-3),
         (Precision::Bf16, 1e-1),

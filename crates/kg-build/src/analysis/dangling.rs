@@ -1,10 +1,11 @@
-//! Signs that a word of a statement waits for words that the statement does not show.
+//! Signs that a statement waits for words that it does not show.
 
 use kelm_parse::{Dep, Pos, Tag, Token};
 
+use super::fragments::is_year;
 use super::nouns::child;
 use super::statements::Draft;
-use super::words::is_relational;
+use super::words::{is_relational, needs_context};
 
 /// Whether any word dangles.
 pub(super) fn dangles(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
@@ -45,4 +46,41 @@ pub(super) fn dangles(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
             }
         }
     })
+}
+
+/// Whether the statement is true only in a setting that the text around it gives.
+pub(super) fn is_out_of_context(draft: &Draft<'_>, tokens: &[Token<'_>]) -> bool {
+    let Some(&first) = draft
+        .subject_tokens
+        .first()
+        .filter(|_| !draft.has_implied_verb())
+    else {
+        return false;
+    };
+    let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.lower()));
+    let has_name = draft
+        .subject_tokens
+        .iter()
+        .any(|word| word.pos() == Pos::Propn);
+    let is_dated = tokens.iter().copied().any(is_year);
+    // "Heat is transferred by radiation | in this layer, as ..."
+    let is_remnant =
+        !has_name && tokens.len() <= 7 && 2 * tokens.len() < first.sentence().token_range().len();
+    // "... before | Hubble made his observations"
+    let before = first.index().checked_sub(1).map(|at| first.doc().token(at));
+    let only_tells_when = !is_dated
+        && before.is_some_and(|word| {
+            matches!(word.lower(), "as" | "when" | "before" | "after" | "until")
+                && !tokens.contains(&word)
+        });
+    let is_supposed = has(&["would"]) && !has(&["if", "unless", "when", "without"]);
+    // "Mirrors are located in Chile" speaks of some mirrors.
+    let places_some = !has_name && draft.subject_tokens.len() == 1 && has(&["located", "situated"]);
+    // "According to work"
+    let source = draft.triple.modality.source.as_ref();
+    let has_vague_source = source.is_some_and(|source| {
+        let last = source.text.rsplit(' ').next().unwrap_or_default();
+        needs_context(last) && !source.text.chars().skip(1).any(char::is_uppercase)
+    });
+    is_remnant || only_tells_when || is_supposed || places_some || has_vague_source
 }

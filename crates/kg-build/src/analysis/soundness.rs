@@ -7,7 +7,7 @@ use kelm_parse::{Dep, EntityKind as Label, Pos, Tag, Token};
 use svo_extract::{ArgumentKind, Construction};
 
 use super::Analysis;
-use super::dangling::dangles;
+use super::dangling::{dangles, is_out_of_context};
 use super::fragments::{
     compares_with_nothing, has_loose_end, has_lost_its_frame, has_lost_its_opening,
     is_cut_from_its_phrase, is_garbled, is_spliced, is_year,
@@ -40,6 +40,7 @@ impl Reading<'_, '_> {
             has_loose_end(draft, &tokens),
             is_spliced(draft, &tokens),
             dangles(draft, &tokens),
+            !self.analysis.needs_no_setting() && is_out_of_context(draft, &tokens),
             // "Has as many as 500" counts something that was named before.
             self.parse.get(triple.object.head).is_some_and(|object| {
                 object.tag() == Tag::CD

@@ -179,6 +179,7 @@ pub(super) fn looks_back(word: &str) -> bool {
             | "latter"
             | "former"
             | "another"
+            | "alternative"
             | "other"
             | "others"
             | "similar"
@@ -252,7 +253,7 @@ pub(super) fn is_doubting(word: &str) -> bool {
 /// After "it is", it speaks of a clause and not of a thing.
 pub(super) fn judges_a_clause(word: &str) -> bool {
     is_listed(
-        "possible impossible likely unlikely probable necessary clear unclear true difficult easy",
+        "possible impossible likely unlikely probable necessary clear unclear true difficult easy due",
         word,
     )
 }
