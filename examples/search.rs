@@ -9,8 +9,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use metrics::{Measure, Qrels, Run};
-use rag::{Hit, Query};
-use serde_json::{Value, json};
+use rag::{Explanation, Hit, Passage, Query};
+use serde::Serialize;
+use serde_json::Value;
 
 /// Ranks your documents for each query.
 #[derive(clap::Parser)]
@@ -92,18 +93,39 @@ fn key(id: &Value) -> String {
     id.as_str().map_or_else(|| id.to_string(), str::to_owned)
 }
 
+#[derive(Serialize)]
+struct Row<'a> {
+    id: &'a Value,
+    hits: Vec<Found<'a>>,
+}
+
+#[derive(Serialize)]
+struct Found<'a> {
+    doc: &'a str,
+    score: f32,
+    range: &'a std::ops::Range<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<&'a Passage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<&'a Explanation>,
+}
+
 fn show(out: &mut cli::Out, args: &Args, id: &Value, text: &str, hits: &[Hit]) -> io::Result<()> {
     if args.shared.json {
-        let row = |hit: &Hit| {
-            let mut row =
-                json!({"doc": hit.passage.doc, "score": hit.score, "range": hit.passage.range});
-            if args.explain {
-                (row["passage"], row["explanation"]) = (json!(hit.passage), json!(hit.explanation));
-            }
-            row
-        };
-        let hits: Vec<Value> = hits.iter().map(row).collect();
-        return cli::json_line(out, &json!({"id": id, "hits": hits}));
+        let hits = hits.iter().map(|hit| Found {
+            doc: &hit.passage.doc,
+            score: hit.score,
+            range: &hit.passage.range,
+            passage: args.explain.then_some(&*hit.passage),
+            explanation: args.explain.then_some(&hit.explanation),
+        });
+        return cli::json_line(
+            out,
+            &Row {
+                id,
+                hits: hits.collect(),
+            },
+        );
     }
     writeln!(out, "{}", cli::one_line(text))?;
     if hits.is_empty() {

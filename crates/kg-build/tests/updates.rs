@@ -205,7 +205,7 @@ fn a_record_survives_a_binary_format() {
     record.document = record
         .document
         .with_metadata("tags", serde_json::json!(["a", {"b": 1.5}]));
-    let bytes = postcard::to_allocvec(&record).unwrap();
+    let bytes = postcard::to_vec(&record).unwrap();
     assert_eq!(
         postcard::from_bytes::<DocumentRecord>(&bytes).unwrap(),
         record

@@ -1,7 +1,6 @@
 //! Finds the clauses of a sentence, and the subject and verb group of each.
 
 use kelm_parse::{Dep, Tag};
-use smallvec::smallvec;
 
 use crate::noun::{self, Noun, Nouns};
 use crate::statement::Statement;
@@ -195,7 +194,7 @@ impl<'t> Clause<'t> {
             self.confidence *= 0.7;
         }
         if stance::opener(verb).is_some_and(|opener| opener.is(&["where", "when"])) {
-            let mut place: Wording<'t> = smallvec![verb.tree.implied(Implied::In)];
+            let mut place: Wording<'t> = [verb.tree.implied(Implied::In)].into();
             place.extend(described.words(noun::Reach::Tight));
             self.frames.push(place);
         } else if !has_pronoun {
@@ -292,7 +291,7 @@ impl<'t> Clause<'t> {
     pub fn subjects_for(&self, objects: usize) -> Nouns<'t> {
         match self.subjects[..] {
             [first, _, ..] if self.subjects.len() * objects > MAX_FACTS => {
-                smallvec![Noun::whole_list(first.head)]
+                [Noun::whole_list(first.head)].into()
             }
             _ => self.subjects.clone(),
         }
@@ -347,7 +346,7 @@ fn referents<'t: 'c, 'c>(
     }
     if noun.dep() == Dep::Appos && governor.is_name() && noun.is_common_noun() && noun.has(Dep::Det)
     {
-        return (smallvec![Noun::new(governor).before(noun)], 0.9);
+        return ([Noun::new(governor).before(noun)].into(), 0.9);
     }
     // "Stars that explode" does not say that stars explode.
     let narrows = noun::is_restrictive(modifier) && !described.key_word().is_name();
@@ -364,7 +363,7 @@ fn referents<'t: 'c, 'c>(
             .map(|member| member.before(modifier))
             .collect()
     } else {
-        smallvec![described]
+        [described].into()
     };
     (members, confidence)
 }
@@ -372,7 +371,7 @@ fn referents<'t: 'c, 'c>(
 /// A verb with its auxiliaries, negation, particle and the adverbs among them.
 pub(crate) fn verb_group(verb: Word<'_>) -> Wording<'_> {
     let start = verb.subject().filter(|subject| !subject.follows_head());
-    let mut words: Wording<'_> = smallvec![verb];
+    let mut words: Wording<'_> = [verb].into();
     for child in verb.dependents().filter(|child| !child.is_bracketed()) {
         let is_inside = match child.follows_head() {
             false => {

@@ -4,7 +4,7 @@
 //! and each noun it reaches becomes an object: "gave | a talk", "gave a talk in | Oslo".
 
 use kelm_parse::{Dep, Tag};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::clause::{self, Clause, MAX_FACTS};
 use crate::noun::{self, Noun, Nouns, Reach};
@@ -21,7 +21,7 @@ const MAX_RELATION: usize = 16;
 struct Path<'t> {
     words: Wording<'t>,
     /// The verbs and adjectives passed, whose other complements qualify the fact.
-    governors: SmallVec<[Word<'t>; 4]>,
+    governors: SmallVec<Word<'t>, 4>,
     confidence: f32,
 }
 
@@ -96,7 +96,7 @@ impl<'t> Walk<'t> {
     fn members(&self, head: Word<'t>) -> Nouns<'t> {
         match self.splits_lists {
             true => list::distribute(head),
-            false => smallvec![Noun::whole_list(head)],
+            false => [Noun::whole_list(head)].into(),
         }
     }
 

@@ -1,7 +1,6 @@
 //! Coordination: when a list makes one fact for each member, and when it must stay whole.
 
 use kelm_parse::Dep;
-use smallvec::smallvec;
 
 use crate::lexicon;
 use crate::noun::{self, Noun, Nouns};
@@ -17,7 +16,7 @@ pub(crate) fn distribute(head: Word<'_>) -> Nouns<'_> {
     if members.len() > MAX_MEMBERS
         || (members.len() > 1 && (holds_together(&members) || is_open_choice(&members)))
     {
-        return smallvec![Noun::whole_list(head)];
+        return [Noun::whole_list(head)].into();
     }
     let mut nouns = Nouns::new();
     for member in members {

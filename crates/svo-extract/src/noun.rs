@@ -38,7 +38,7 @@ pub(crate) struct Noun<'t> {
     pub end: usize,
 }
 
-pub(crate) type Nouns<'t> = SmallVec<[Noun<'t>; 2]>;
+pub(crate) type Nouns<'t> = SmallVec<Noun<'t>, 2>;
 
 impl<'t> Noun<'t> {
     pub fn new(head: Word<'t>) -> Self {

@@ -58,7 +58,7 @@ pub(crate) struct Node<'d> {
     pub dep: Dep,
     /// A root is its own head.
     pub head: usize,
-    pub children: SmallVec<[usize; 6]>,
+    pub children: SmallVec<usize, 6>,
     /// The first and the last word among itself and its descendants.
     pub edges: (usize, usize),
     /// How many pairs of brackets enclose it; a bracket counts as inside its own pair.

@@ -1,7 +1,6 @@
 //! Facts that a noun phrase states without a verb of its own: appositions, examples and possessives.
 
 use kelm_parse::Dep;
-use smallvec::smallvec;
 
 use crate::noun::{self, Noun};
 use crate::statement::Statement;
@@ -37,7 +36,7 @@ fn equation<'t>(
     Statement {
         construction: Construction::Apposition,
         confidence,
-        ..Statement::new(thing, smallvec![anchor.tree.implied(be)], class, anchor)
+        ..Statement::new(thing, [anchor.tree.implied(be)].into(), class, anchor)
     }
 }
 
@@ -83,7 +82,7 @@ fn apposition(second: Word<'_>) -> Vec<Statement<'_>> {
     if first.is_name() || !second.is_name() {
         let classes = match second.is_set_off() {
             true => list::distribute(second),
-            false => smallvec![Noun::new(second)],
+            false => [Noun::new(second)].into(),
         };
         return classes
             .into_iter()
@@ -144,7 +143,7 @@ fn examples<'t>(preposition: Word<'t>) -> Vec<Statement<'t>> {
         } else {
             0.6
         },
-        ..Statement::new(class, smallvec![relation], example, preposition)
+        ..Statement::new(class, [relation].into(), example, preposition)
     };
     list::distribute(first).into_iter().map(statement).collect()
 }
@@ -179,7 +178,7 @@ fn possessive(owner: Word<'_>) -> Option<Statement<'_>> {
         confidence: 0.45,
         ..Statement::new(
             Noun::new(owner),
-            smallvec![owner.tree.implied(have)],
+            [owner.tree.implied(have)].into(),
             object,
             owned,
         )
@@ -217,7 +216,7 @@ fn existence(verb: Word<'_>) -> Option<Statement<'_>> {
         confidence: 0.8,
         ..Statement::new(
             Noun::new(place),
-            smallvec![verb.tree.implied(have)],
+            [verb.tree.implied(have)].into(),
             object,
             verb,
         )

@@ -1,7 +1,6 @@
 //! Reads a clause as one fact that holds all its complements.
 
 use kelm_parse::{Dep, Tag};
-use smallvec::smallvec;
 
 use crate::clause::{self, Clause};
 use crate::noun::{Noun, Nouns, Reach};
@@ -23,7 +22,7 @@ struct Reading<'t> {
 pub(crate) fn whole_clause<'t>(clause: &Clause<'t>) -> Vec<Statement<'t>> {
     let start = Reading {
         relation: clause.verb_words(),
-        governors: smallvec![clause.verb],
+        governors: [clause.verb].into(),
     };
     let mut ends = Vec::new();
     follow(
@@ -131,7 +130,7 @@ fn follow<'t>(
                 }
             }
         }
-        _ => end(&reading, smallvec![Noun::whole_list(first)]),
+        _ => end(&reading, [Noun::whole_list(first)].into()),
     }
 }
 

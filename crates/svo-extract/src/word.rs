@@ -1,7 +1,6 @@
 //! One word of a [`Tree`], and the questions that rules ask of it.
 
 use kelm_parse::{Dep, Tag};
-use smallvec::smallvec;
 
 use crate::tree::{Node, Tree};
 use crate::wording::Wording;
@@ -243,7 +242,7 @@ impl<'t> Word<'t> {
 
     /// Itself and the later members of its list, in text order.
     pub fn members(self) -> Wording<'t> {
-        let mut members: Wording<'t> = smallvec![self];
+        let mut members: Wording<'t> = [self].into();
         let mut next = 0;
         while let Some(&member) = members.get(next) {
             members.extend(member.dependents().filter(|child| child.dep() == Dep::Conj));

@@ -7,7 +7,7 @@ use crate::word::Word;
 use crate::{Phrase, Spans};
 
 /// Words in the order they are to be read. Punctuation is left out, and restored on writing.
-pub(crate) type Wording<'t> = SmallVec<[Word<'t>; 10]>;
+pub(crate) type Wording<'t> = SmallVec<Word<'t>, 10>;
 
 /// The words of the phrase that `head` heads, less the branches that `keep` refuses.
 pub(crate) fn phrase_of<'t>(head: Word<'t>, keep: impl Fn(Word<'t>) -> bool) -> Wording<'t> {

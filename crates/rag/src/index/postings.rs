@@ -3,7 +3,7 @@
 //! Scoring is done here because tantivy's statistics count deleted and filtered-out rows until a
 //! merge: scores would depend on an index's history, and on documents that a query may not see.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use tantivy::schema::IndexRecordOption;
@@ -19,6 +19,9 @@ const B: f32 = 0.75;
 /// often spread over neighbouring passages.
 const DOCUMENT_SHARE: f32 = 0.5;
 
+/// A term in this many passages is common enough to be asked for again, and slow to score.
+const REMEMBERED_FROM: usize = 128;
+
 const NO_PASSAGE: u32 = u32::MAX;
 
 pub(crate) struct Postings {
@@ -27,24 +30,37 @@ pub(crate) struct Postings {
     passage_lengths: Vec<f32>,
     document_lengths: Vec<f32>,
     total_length: f64,
+    /// The common terms that unfiltered queries have had.
+    remembered: RwLock<FxHashMap<String, Arc<Occurrences>>>,
 }
 
-/// One term of a query, with its score in the passages and documents that have it, by number.
-pub(crate) struct TermScores {
-    pub term: String,
-    /// Its rarity, times its weight in the query.
-    pub weight: f32,
+/// A term's scores in the passages and documents that have it, by number.
+pub(crate) struct Occurrences {
+    pub rarity: f32,
     pub passages: Vec<(u32, f32)>,
     pub documents: Vec<(u32, f32)>,
 }
 
+/// One term of a query.
+pub(crate) struct TermScores {
+    pub term: String,
+    /// What its scores are multiplied by in this query.
+    pub factor: f32,
+    pub found: Arc<Occurrences>,
+}
+
 impl TermScores {
+    /// Its rarity, times its weight in the query.
+    pub fn weight(&self) -> f32 {
+        self.factor * self.found.rarity
+    }
+
     pub fn in_passage(&self, passage: u32) -> f32 {
-        look_up(&self.passages, passage)
+        self.factor * look_up(&self.found.passages, passage)
     }
 
     pub fn in_document(&self, document: u32) -> f32 {
-        look_up(&self.documents, document)
+        self.factor * look_up(&self.found.documents, document)
     }
 }
 
@@ -90,7 +106,34 @@ impl Postings {
             passage_lengths,
             document_lengths,
             total_length,
+            remembered: RwLock::default(),
         })
+    }
+
+    /// What `score` gives for `term` among all documents.
+    fn remember(
+        &self,
+        term: &str,
+        score: impl FnOnce() -> std::io::Result<Arc<Occurrences>>,
+    ) -> std::io::Result<Arc<Occurrences>> {
+        let known = self
+            .remembered
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(term)
+            .cloned();
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let found = score()?;
+        if found.passages.len() >= REMEMBERED_FROM {
+            let mut remembered = self
+                .remembered
+                .write()
+                .unwrap_or_else(PoisonError::into_inner);
+            remembered.insert(term.to_owned(), Arc::clone(&found));
+        }
+        Ok(found)
     }
 
     /// How often each passage has `term`, by passage number.
@@ -164,8 +207,8 @@ impl Snapshot {
                 length -= f64::from(postings.document_lengths[document as usize]);
             }
         }
-        let scores = weighted_terms(query).into_iter().map(|(term, weight)| {
-            let mut in_passages = postings.counts(&term)?;
+        let score = |term: &str| {
+            let mut in_passages = postings.counts(term)?;
             if !allowed.is_everything() {
                 in_passages.retain(|&(passage, _)| self.allows(allowed, passage));
             }
@@ -179,20 +222,30 @@ impl Snapshot {
                 &postings.document_lengths,
                 documents,
                 length,
-                weight * DOCUMENT_SHARE,
+                DOCUMENT_SHARE,
             );
             let rarity = bm25(
                 &mut in_passages,
                 &postings.passage_lengths,
                 passages,
                 length,
-                weight * (1.0 - DOCUMENT_SHARE),
+                1.0 - DOCUMENT_SHARE,
             );
-            Ok(TermScores {
-                term,
-                weight: weight * rarity,
+            Ok(Arc::new(Occurrences {
+                rarity,
                 passages: in_passages,
                 documents: in_documents,
+            }))
+        };
+        let scores = weighted_terms(query).into_iter().map(|(term, factor)| {
+            let found = match allowed.is_everything() {
+                true => postings.remember(&term, || score(&term))?,
+                false => score(&term)?,
+            };
+            Ok(TermScores {
+                term,
+                factor,
+                found,
             })
         });
         scores.collect()

@@ -134,6 +134,7 @@ impl Snapshot {
     }
 
     /// The passages that `query` asks for, best first, of `scored` in the order of their numbers.
+    /// A score of minus infinity is never chosen.
     pub fn select(
         &self,
         query: &Query,

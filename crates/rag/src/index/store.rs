@@ -261,7 +261,7 @@ impl Store {
     fn add(&self, writer: &IndexWriter, entry: &Entry) -> tantivy::Result<()> {
         let id = id_term(entry.id());
         if self.folder.is_some() {
-            let bytes = postcard::to_allocvec(entry)
+            let bytes = postcard::to_vec(entry)
                 .map_err(|cause| TantivyError::InternalError(cause.to_string()))?;
             writer.add_document(tantivy::doc!(ID => id.as_str(), ENTRY => bytes))?;
         }

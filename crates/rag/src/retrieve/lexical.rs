@@ -23,22 +23,16 @@ impl LexicalRetriever {
         let terms = self
             .index
             .score_terms(snapshot, query, &snapshot.allowed(&query.filter))?;
-        let passages = sum(
-            snapshot.passage_count(),
-            terms.iter().map(|term| &term.passages),
-        );
-        let documents = sum(
-            snapshot.entries.len(),
-            terms.iter().map(|term| &term.documents),
-        );
-        let scored = (0..)
-            .zip(passages)
-            .zip(&snapshot.document_of)
-            .filter(|((_, own), _)| *own > 0.0);
-        let best = snapshot.select(
-            query,
-            scored.map(|((passage, own), &document)| (passage, own + documents[document as usize])),
-        );
+        let mut scores = sum(snapshot.passage_count(), &terms, |term| {
+            &term.found.passages
+        });
+        let documents = sum(snapshot.entries.len(), &terms, |term| &term.found.documents);
+        // A pass of its own, without a branch: whether a passage matches cannot be predicted.
+        for (own, &document) in scores.iter_mut().zip(&snapshot.document_of) {
+            let whole = *own + documents[document as usize];
+            *own = std::hint::select_unpredictable(*own > 0.0, whole, f32::NEG_INFINITY);
+        }
+        let best = snapshot.select(query, (0..).zip(scores));
         let hits = best.into_iter().map(|(passage, score)| {
             let parts = explain(&terms, passage, snapshot.document_of[passage as usize]);
             Hit::new(
@@ -50,10 +44,16 @@ impl LexicalRetriever {
     }
 }
 
-fn sum<'a>(count: usize, lists: impl Iterator<Item = &'a Vec<(u32, f32)>>) -> Vec<f32> {
+fn sum(
+    count: usize,
+    terms: &[TermScores],
+    list: impl Fn(&TermScores) -> &[(u32, f32)],
+) -> Vec<f32> {
     let mut sums = vec![0.0; count];
-    for &(number, score) in lists.flatten() {
-        sums[number as usize] += score;
+    for term in terms {
+        for &(number, score) in list(term) {
+            sums[number as usize] += term.factor * score;
+        }
     }
     sums
 }

@@ -161,7 +161,7 @@ impl<'a> Walk<'a> {
             let words = &query[found.range];
             let own = text::terms(words);
             let named = self.terms.iter().filter(|term| own.contains(&term.term));
-            let share = named.map(|term| term.weight).sum::<f32>() / total_weight(self.terms);
+            let share = named.map(|term| term.weight()).sum::<f32>() / total_weight(self.terms);
             let ways: Vec<(u32, f32)> = self
                 .ways(entity.id())
                 .into_iter()
@@ -273,7 +273,7 @@ impl<'a> Walk<'a> {
             .terms
             .iter()
             .filter(|term| !title.contains(&term.term))
-            .map(|term| (term.term.as_str(), term.weight))
+            .map(|term| (term.term.as_str(), term.weight()))
             .collect();
         let total = wanted.values().sum::<f32>().max(f32::MIN_POSITIVE);
         let mut exits = BTreeMap::<EntityId, (Hop, f32)>::new();
@@ -356,7 +356,7 @@ impl<'a> Walk<'a> {
 
 /// Never zero, so that it can divide.
 fn total_weight<'a>(terms: impl IntoIterator<Item = &'a TermScores>) -> f32 {
-    let total: f32 = terms.into_iter().map(|term| term.weight).sum();
+    let total: f32 = terms.into_iter().map(|term| term.weight()).sum();
     total.max(f32::MIN_POSITIVE)
 }
 
