@@ -10,10 +10,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import harness
 import networkx
 import rdflib
 from rdflib.namespace import RDF, RDFS, SKOS
+
+import harness
 
 KELM = rdflib.Namespace("urn:kelm:v1:")
 MARKS = ("negated", "hedged", "conditional", "reported", "resolved")

@@ -2,7 +2,8 @@
 #![allow(
     clippy::unwrap_used,
     clippy::expect_used,
-    reason = "a failure fails the test"
+    clippy::print_stdout,
+    reason = "a test fails by panicking, and shows what it measured"
 )]
 
 mod models;

@@ -76,7 +76,7 @@ fn inversions(values: &[usize], largest: usize) -> u64 {
         node = value;
         while node <= largest {
             tree[node] += 1;
-            node += node & node.wrapping_neg();
+            node += node.isolate_lowest_one();
         }
     }
     count

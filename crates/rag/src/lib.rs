@@ -13,6 +13,7 @@ mod passage;
 mod retrieve;
 mod strategy;
 mod text;
+mod words;
 
 pub use error::{Error, Result};
 pub use expand::{ExpandOptions, Expanded, QueryExpander, TermExpander};

@@ -103,7 +103,7 @@ fn follow<'t>(
                 reading
                     .relation
                     .retain(|word| !(word.is_denial() && list::is_correction(member)));
-                reading.governors.extend_from_slice(&words);
+                reading.governors.extend(&words);
                 reading.relation.extend(words);
                 end(&reading, list::distribute(object));
             }

@@ -188,13 +188,14 @@ unsafe fn sum_tile<S: Simd, const ROWS: usize, const LINES: usize>(
 macro_rules! kernel {
     ($name:ident, $features:literal, $simd:ident, $register:ty, $step:expr) => {
         #[target_feature(enable = $features)]
+        #[allow(clippy::useless_transmute, reason = "only some registers are of floats")]
         unsafe fn $name(tile: &Tile<'_>, sums: &mut [Line], stride: usize) {
             const PARTS: usize = size_of::<Line>() / size_of::<$register>();
             type V = <$simd as Simd>::V;
             let step = |sum: V, a: V, b: V| {
                 // SAFETY: both types are three lines of plain data.
-                let [mut sums, a, b] =
-                    unsafe { transmute::<[V; 3], [[$register; PARTS]; 3]>([sum, a, b]) };
+                let parts = unsafe { transmute::<[V; 3], [[$register; PARTS]; 3]>([sum, a, b]) };
+                let [mut sums, a, b] = parts;
                 for (part, sum) in sums.iter_mut().enumerate() {
                     *sum = $step(*sum, a[part], b[part]);
                 }

@@ -98,6 +98,31 @@ mod tests {
     use super::*;
 
     #[test]
+    fn numbers_flags_and_several_results_cross_over() {
+        let dispatcher = Dispatcher::get().unwrap();
+        let values = Tensor::from_slice(&[4.0f32, 1.0, 3.0, 2.0]);
+        let (zero, one) = (Argument::Int(0), Argument::Int(1));
+        let slice = [
+            Argument::Tensor(&values),
+            zero,
+            Argument::Present(&one),
+            Argument::Absent,
+            Argument::Int(2),
+        ];
+        // SAFETY: the schema is (Tensor, int dim, SymInt? start, SymInt? end, SymInt step) -> Tensor.
+        let sliced = unsafe { dispatcher.call([c"aten::slice", c"Tensor"], &slice, 1) };
+        assert!(sliced.unwrap().equal(&Tensor::from_slice(&[1.0f32, 2.0])));
+        let drop_all = [
+            Argument::Tensor(&values),
+            Argument::Float(1.0),
+            Argument::Present(&Argument::Bool(true)),
+        ];
+        // SAFETY: the schema is (Tensor, float p, bool? train) -> (Tensor, Tensor).
+        let dropped = unsafe { dispatcher.call([c"aten::native_dropout", c""], &drop_all, 2) };
+        assert!(dropped.unwrap().equal(&values.zeros_like()));
+    }
+
+    #[test]
     fn an_operator_gets_its_arguments_and_carries_gradients() {
         let values = Tensor::from_slice(&[-2.0f32, 0.5, 3.0]).set_requires_grad(true);
         let ceiling = Tensor::from(1.0f32);

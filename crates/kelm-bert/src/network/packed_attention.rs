@@ -1,9 +1,11 @@
 //! Attention straight over packed rows, with the variable-length kernels of libtorch's CUDA build.
 
+use std::sync::OnceLock;
+
 use tch::{Device, Kind, Tensor};
 
 use super::dispatcher::{Argument, Dispatcher};
-use super::{Batch, Config, Torch};
+use super::{Batch, Config, Torch, to_vec};
 use crate::{Error, Result, cuda};
 
 /// The kernels give each sequence a place along one axis of a CUDA grid.
@@ -31,7 +33,8 @@ impl PackedAttention {
             && width <= WIDEST_HEAD
             && sequences <= MOST_SEQUENCES
             && matches!(torch.device, Device::Cuda(index) if cuda::has_flash_attention(index));
-        let Some(dispatcher) = fits.then(Dispatcher::get).flatten() else {
+        let dispatcher = fits.then(Dispatcher::get).flatten();
+        let Some(dispatcher) = dispatcher.filter(|found| Self::runs_on(torch.device, found)) else {
             return Ok(None);
         };
         let ends = batch.spans().map(|span| span.end as i32);
@@ -44,10 +47,38 @@ impl PackedAttention {
         }))
     }
 
+    /// Whether both kernels give the right answer here. Some builds of libtorch lack them.
+    fn runs_on(device: Device, dispatcher: &'static Dispatcher) -> bool {
+        static RUNS: OnceLock<bool> = OnceLock::new();
+        let is_right = |is_long| -> Result<bool> {
+            let attention = Self {
+                dispatcher,
+                bounds: Tensor::f_from_slice(&[0i32, 2, 3])?.f_to_device(device)?,
+                longest: 2,
+                is_long,
+            };
+            // With equal keys, a row's context is the mean value of its sequence.
+            let rows = [1.0f32, 3.0, 5.0].map(|value| [[0.0; 64], [0.0; 64], [value; 64]]);
+            let qkv = Tensor::f_from_slice(rows.as_flattened().as_flattened())?.f_view([3, -1])?;
+            let qkv = qkv.f_to_kind(Kind::Half)?.f_to_device(device)?;
+            let context = to_vec(&attention.attend(&qkv, 1, 0.0)?)?;
+            Ok(context == [[2.0; 64], [2.0; 64], [5.0; 64]].as_flattened())
+        };
+        *RUNS.get_or_init(|| {
+            let runs = [false, true]
+                .into_iter()
+                .all(|is_long| is_right(is_long).unwrap_or(false));
+            if !runs {
+                tracing::warn!("libtorch has no packed attention for this GPU, so it is padded");
+            }
+            runs
+        })
+    }
+
     /// The context of every row.
-    pub fn attend(&self, qkv: &Tensor, config: &Config, dropout: f64) -> Result<Tensor> {
-        let (rows, _) = qkv.size2()?;
-        let (heads, hidden) = (config.heads as i64, config.hidden as i64);
+    pub fn attend(&self, qkv: &Tensor, heads: usize, dropout: f64) -> Result<Tensor> {
+        let (rows, width) = qkv.size2()?;
+        let (heads, hidden) = (heads as i64, width / 3);
         let context = if self.is_long || dropout > 0.0 || qkv.requires_grad() {
             let parts = qkv.f_view([rows, 3, heads, hidden / heads])?.f_unbind(1)?;
             self.flash(&parts, dropout)

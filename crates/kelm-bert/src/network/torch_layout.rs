@@ -52,7 +52,7 @@ impl TorchLayout {
         in_group: impl Fn(&[Tensor; 3], Option<&Tensor>) -> Result<Tensor>,
     ) -> Result<Tensor> {
         let context = match &self.attention {
-            Attention::Packed(packed) => packed.attend(qkv, config, dropout)?,
+            Attention::Packed(packed) => packed.attend(qkv, config.heads, dropout)?,
             Attention::Padded(padded) => padded.attend(qkv, config, in_group)?,
         };
         Ok(match wanted {

@@ -100,9 +100,10 @@ impl History {
             .filter(|(_, score)| score.targets > 0)
             .map(|(name, score)| {
                 let is_words = *name == crate::network::HeadKind::MaskedWord.to_string();
-                let perplexity = is_words
-                    .then(|| format!(" (perplexity {:.2})", score.loss.exp()))
-                    .unwrap_or_default();
+                let perplexity = match is_words {
+                    true => format!(" (perplexity {:.2})", score.loss.exp()),
+                    false => String::new(),
+                };
                 let accuracy = score.accuracy.map_or(String::new(), |share| {
                     format!(", accuracy {:.1}%", 100.0 * share)
                 });

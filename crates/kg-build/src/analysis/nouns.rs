@@ -289,10 +289,9 @@ impl<'a> NounFinder<'a> {
     }
 
     fn name(&self, run: Range<usize>) -> Noun {
-        let tokens = run.clone().map(|index| self.parse.token(index));
-        let outermost = tokens
-            .filter(|token| token.is_root() || !run.contains(&token.head().index()))
-            .next_back();
+        let mut tokens = run.clone().map(|index| self.parse.token(index));
+        let outermost =
+            tokens.rfind(|token| token.is_root() || !run.contains(&token.head().index()));
         let head = outermost.unwrap_or_else(|| self.parse.token(run.end - 1));
         let article = child(head, Dep::Det).filter(|det| det.index() + 1 == run.start);
         let plural = head.tag() == Tag::NNPS && head.head().tag() != Tag::VBZ;

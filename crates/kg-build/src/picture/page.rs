@@ -11,13 +11,15 @@ use crate::{Entity, KnowledgeGraph, Source};
 /// Entities on the first screen. Search and clicks reach all the others.
 const MAP_ENTITIES: usize = 500;
 
+/// Subject, object, label of its line, sentence, marks, sources.
+type FactRow = (usize, usize, String, String, Vec<&'static str>, Vec<usize>);
+
 /// What the script reads. Rows are arrays, as field names would be most of the file.
 #[derive(Default, Serialize)]
 struct Data<'g> {
     /// Name, kind, aliases, mentions.
     entities: Vec<(&'g str, &'static str, Vec<&'g str>, usize)>,
-    /// Subject, object, label of its line, sentence, marks, sources.
-    facts: Vec<(usize, usize, String, String, Vec<&'static str>, Vec<usize>)>,
+    facts: Vec<FactRow>,
     /// Citation, sentence.
     sources: Vec<(String, &'g str)>,
     /// Entity, x, y.

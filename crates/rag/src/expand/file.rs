@@ -198,10 +198,7 @@ fn separator(text: &str) -> u8 {
             split,
         )
     };
-    [b'|', b',', b';', b'\t']
-        .into_iter()
-        .max_by_key(merit)
-        .unwrap_or(b'\t')
+    (*b"|,;\t").into_iter().max_by_key(merit).unwrap_or(b'\t')
 }
 
 fn filled(cells: &[String]) -> usize {

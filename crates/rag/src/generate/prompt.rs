@@ -140,7 +140,7 @@ impl PromptTemplate {
             .count();
 
         let dropped_turns = request.history.len() - turns;
-        let system = Some((Role::System, self.system.clone())).filter(|_| !self.system.is_empty());
+        let system = (!self.system.is_empty()).then(|| (Role::System, self.system.clone()));
         let history = request.history[dropped_turns..].iter().flat_map(|turn| {
             [
                 (Role::User, turn.question.clone()),
