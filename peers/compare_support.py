@@ -29,12 +29,14 @@ def check(folder: Path, cases: list[Row], *options: str) -> harness.Run:
 
 
 def peer(cases: list[Row]) -> tuple[list[bool], float]:
-    """Whether the whole source entails each answer, and cases a second, in bf16 and sorted."""
+    """Whether the whole source entails each answer, and cases a second, in sorted batches."""
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModelForSequenceClassification.from_pretrained(MODEL, dtype=torch.bfloat16).eval()
+    # Emulated bf16 is many times slower than fp32.
+    kind = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    model = AutoModelForSequenceClassification.from_pretrained(MODEL, dtype=kind).eval()
     order = sorted(range(len(cases)), key=lambda i: len(cases[i]["source"] + cases[i]["answer"]))
     entailed = [False] * len(cases)
     start = time.perf_counter()
@@ -63,7 +65,7 @@ def changed_answers(folder: Path) -> None:
 
     ours, (theirs, rate) = check(folder, cases), peer(cases)
     quality = f"accepted of {len(rows)}: {tally(supported(ours))}; peer: {tally(theirs)}"
-    name = "transformers, bf16"
+    name = "transformers"
     harness.report("Support", "answers/s", ours.rate("check"), name, rate, quality=quality)
     note(f"no model, accepted: {tally(supported(check(folder, cases, '--lexical')))}")
 
