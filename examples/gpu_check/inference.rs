@@ -53,7 +53,7 @@ fn outputs(model: &Model, bert: &Bert, lengths: &[usize]) -> Result<[Vec<f64>; 3
     Ok(outputs.map(|values: Vec<f32>| values.into_iter().map(f64::from).collect()))
 }
 
-/// Short texts and long ones apart, since a GPU attends to them with different kernels.
+/// Short texts and long ones apart, so that each makes a batch of its own.
 fn all_outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
     let short = [model.mixed_lengths(24), vec![4, 255]].concat();
     let mut all = outputs(model, bert, &short)?;

@@ -23,7 +23,6 @@ pub(super) enum Argument<'a> {
     Float(f64),
     Bool(bool),
     Present(&'a Argument<'a>),
-    Absent,
 }
 
 #[derive(Debug)]
@@ -55,7 +54,7 @@ impl Dispatcher {
     ///
     /// # Safety
     /// `arguments` must follow the operator's schema, leaving out only optional ones at its end,
-    /// and its results must be `tensors` tensors, at least one, followed by nothing but numbers.
+    /// and its results must be `tensors` tensors. libtorch 2.11 cannot return mixed types this way.
     pub unsafe fn call(
         &self,
         [operator, overload]: [&CStr; 2],
@@ -88,7 +87,6 @@ impl Dispatcher {
                 place.write(self.word(inner));
                 place as u64
             },
-            Argument::Absent => 0,
         }
     }
 }
@@ -106,7 +104,7 @@ mod tests {
             Argument::Tensor(&values),
             zero,
             Argument::Present(&one),
-            Argument::Absent,
+            Argument::Present(&Argument::Int(4)),
             Argument::Int(2),
         ];
         // SAFETY: the schema is (Tensor, int dim, SymInt? start, SymInt? end, SymInt step) -> Tensor.
@@ -125,21 +123,20 @@ mod tests {
     #[test]
     fn an_operator_gets_its_arguments_and_carries_gradients() {
         let values = Tensor::from_slice(&[-2.0f32, 0.5, 3.0]).set_requires_grad(true);
-        let ceiling = Tensor::from(1.0f32);
+        let floor = Tensor::from(1.0f32);
         let arguments = [
             Argument::Tensor(&values),
-            Argument::Absent,
-            Argument::Present(&Argument::Tensor(&ceiling)),
+            Argument::Present(&Argument::Tensor(&floor)),
         ];
         let clamp = [c"aten::clamp", c"Tensor"];
         // SAFETY: the schema is (Tensor self, Tensor? min, Tensor? max) -> Tensor.
         let clamped = unsafe { Dispatcher::get().unwrap().call(clamp, &arguments, 1) }.unwrap();
-        assert!(clamped.equal(&Tensor::from_slice(&[-2.0f32, 0.5, 1.0])));
+        assert!(clamped.equal(&Tensor::from_slice(&[1.0f32, 1.0, 3.0])));
         clamped.sum(None).backward();
         assert!(
             values
                 .grad()
-                .equal(&Tensor::from_slice(&[1.0f32, 1.0, 0.0]))
+                .equal(&Tensor::from_slice(&[0.0f32, 0.0, 1.0]))
         );
     }
 }

@@ -1,4 +1,4 @@
-//! Attention straight over packed rows, with the variable-length kernels of libtorch's CUDA build.
+//! Attention straight over packed rows, with the variable-length flash kernel of libtorch's CUDA build.
 
 use std::sync::OnceLock;
 
@@ -8,12 +8,9 @@ use super::dispatcher::{Argument, Dispatcher};
 use super::{Batch, Config, Torch, to_vec};
 use crate::{Error, Result, cuda};
 
-/// The kernels give each sequence a place along one axis of a CUDA grid.
+/// The kernel gives each sequence a place along one axis of a CUDA grid.
 const MOST_SEQUENCES: usize = 65_535;
 const WIDEST_HEAD: usize = 128;
-/// Flash attention works in tiles of 128 rows. On shorter texts the memory-efficient kernel is up
-/// to twice as fast, and on the longest half as fast.
-const FLASH_FROM_MEAN_LENGTH: usize = 96;
 
 #[derive(Debug)]
 pub(super) struct PackedAttention {
@@ -21,11 +18,10 @@ pub(super) struct PackedAttention {
     /// Zero, then the row at which each sequence ends.
     bounds: Tensor,
     longest: i64,
-    is_long: bool,
 }
 
 impl PackedAttention {
-    /// `None` where the kernels cannot take this batch.
+    /// `None` where the kernel cannot take this batch.
     pub fn new(batch: &Batch, config: &Config, torch: &Torch) -> Result<Option<Self>> {
         let (width, sequences) = (config.hidden / config.heads, batch.lengths.len());
         let fits = matches!(torch.products, Kind::Half | Kind::BFloat16)
@@ -43,19 +39,17 @@ impl PackedAttention {
             dispatcher,
             bounds: Tensor::f_from_slice(&bounds)?.f_to_device(torch.device)?,
             longest: batch.lengths.iter().copied().max().unwrap_or(0) as i64,
-            is_long: batch.ids.len() >= FLASH_FROM_MEAN_LENGTH * sequences,
         }))
     }
 
-    /// Whether both kernels give the right answer here. Some builds of libtorch lack them.
+    /// Whether the kernel gives the right answer here. Some builds of libtorch lack it.
     fn runs_on(device: Device, dispatcher: &'static Dispatcher) -> bool {
         static RUNS: OnceLock<bool> = OnceLock::new();
-        let is_right = |is_long| -> Result<bool> {
+        let is_right = || -> Result<bool> {
             let attention = Self {
                 dispatcher,
                 bounds: Tensor::f_from_slice(&[0i32, 2, 3])?.f_to_device(device)?,
                 longest: 2,
-                is_long,
             };
             // With equal keys, a row's context is the mean value of its sequence.
             let rows = [1.0f32, 3.0, 5.0].map(|value| [[0.0; 64], [0.0; 64], [value; 64]]);
@@ -65,9 +59,7 @@ impl PackedAttention {
             Ok(context == [[2.0; 64], [2.0; 64], [5.0; 64]].as_flattened())
         };
         *RUNS.get_or_init(|| {
-            let runs = [false, true]
-                .into_iter()
-                .all(|is_long| is_right(is_long).unwrap_or(false));
+            let runs = is_right().unwrap_or(false);
             if !runs {
                 tracing::warn!("libtorch has no packed attention for this GPU, so it is padded");
             }
@@ -79,15 +71,9 @@ impl PackedAttention {
     pub fn attend(&self, qkv: &Tensor, heads: usize, dropout: f64) -> Result<Tensor> {
         let (rows, width) = qkv.size2()?;
         let (heads, hidden) = (heads as i64, width / 3);
-        let context = if self.is_long || dropout > 0.0 || qkv.requires_grad() {
-            let parts = qkv.f_view([rows, 3, heads, hidden / heads])?.f_unbind(1)?;
-            self.flash(&parts, dropout)
-        } else {
-            let parts = qkv.f_view([1, rows, 3, heads, hidden / heads])?;
-            self.memory_efficient(&parts.f_unbind(2)?)
-        };
+        let parts = qkv.f_view([rows, 3, heads, hidden / heads])?.f_unbind(1)?;
         // The C interface passes on no cause, and `new` has ruled out the others.
-        let context = context.ok_or_else(|| {
+        let context = self.flash(&parts, dropout).ok_or_else(|| {
             Error::OutOfMemory(format!("attention over {rows} pieces failed on the GPU"))
         })?;
         Ok(context.f_reshape([rows, hidden])?)
@@ -111,27 +97,5 @@ impl PackedAttention {
         let operator = [c"aten::_flash_attention_forward", c""];
         // SAFETY: this is its schema in libtorch 2.11, and it returns five tensors.
         unsafe { self.dispatcher.call(operator, &arguments, 5) }
-    }
-
-    fn memory_efficient(&self, parts: &[Tensor]) -> Option<Tensor> {
-        let (bounds, longest) = (Argument::Tensor(&self.bounds), Argument::Int(self.longest));
-        let (bias, dropout) = (Argument::Absent, Argument::Float(0.0));
-        let (mask_type, keeps_sums) = (Argument::Int(0), Argument::Bool(false));
-        let arguments = [
-            Argument::Tensor(&parts[0]),
-            Argument::Tensor(&parts[1]),
-            Argument::Tensor(&parts[2]),
-            bias,
-            Argument::Present(&bounds),
-            Argument::Present(&bounds),
-            Argument::Present(&longest),
-            Argument::Present(&longest),
-            dropout,
-            mask_type,
-            keeps_sums,
-        ];
-        let operator = [c"aten::_efficient_attention_forward", c""];
-        // SAFETY: this is its schema in libtorch 2.11, and it returns four tensors and two numbers.
-        unsafe { self.dispatcher.call(operator, &arguments, 4) }
     }
 }
