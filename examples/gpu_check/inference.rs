@@ -24,8 +24,9 @@ fn questions(model: &Model, lengths: &[usize]) -> Vec<String> {
 }
 
 /// The numbers that each of [`TASKS`] gives.
-fn outputs(model: &Model, bert: &Bert, lengths: &[usize]) -> Result<[Vec<f64>; 3]> {
-    let (questions, texts) = (questions(model, lengths), model.texts(lengths, 2));
+fn outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
+    let lengths = [model.mixed_lengths(24), vec![4, 255, 255, 9, 130, 200]].concat();
+    let (questions, texts) = (questions(model, &lengths), model.texts(&lengths, 2));
     let candidates = ["w100", "w2000", "w30000"];
     let clozes: Vec<Cloze<'_>> = questions
         .iter()
@@ -53,21 +54,8 @@ fn outputs(model: &Model, bert: &Bert, lengths: &[usize]) -> Result<[Vec<f64>; 3
     Ok(outputs.map(|values: Vec<f32>| values.into_iter().map(f64::from).collect()))
 }
 
-/// Short texts and long ones apart, so that each makes a batch of its own.
-fn all_outputs(model: &Model, bert: &Bert) -> Result<[Vec<f64>; 3]> {
-    let short = [model.mixed_lengths(24), vec![4, 255]].concat();
-    let mut all = outputs(model, bert, &short)?;
-    for (all, long) in all
-        .iter_mut()
-        .zip(outputs(model, bert, &[255, 9, 130, 200])?)
-    {
-        all.extend(long);
-    }
-    Ok(all)
-}
-
 pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
-    let expected = all_outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
+    let expected = outputs(model, &Bert::load(&model.folder, &REFERENCE)?)?;
     let default_limit = if model.device == Device::Cpu {
         1e-1
     } else {
@@ -82,7 +70,7 @@ pub fn check(model: &Model, report: &mut Report<'_>) -> Result<()> {
             continue;
         }
         let bert = Bert::load(&model.folder, &model.options(precision))?;
-        let found = all_outputs(model, &bert)?;
+        let found = outputs(model, &bert)?;
         for ((task, expected), found) in TASKS.iter().zip(&expected).zip(found) {
             let name = format!("{task} in {}", bert.backend());
             report.check(&name, expected, &found, limit)?;
