@@ -9,6 +9,7 @@ mod hub;
 mod model;
 mod progress;
 mod read;
+mod table;
 mod write;
 
 pub use cache::cache_dir;
@@ -18,4 +19,5 @@ pub use format::Format;
 pub use model::ModelFiles;
 pub use progress::{Progress, Step};
 pub use read::{JsonLines, MAX_LINE_BYTES, json_lines, open, open_text, read_text};
+pub use table::{Row, split_table};
 pub use write::write_atomic;

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use kelm_io::{Row, split_table};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::table::{self, Row};
 use crate::{Error, Result};
 
 const TEXT_NAMES: &[&str] = &[
@@ -113,7 +113,7 @@ impl Labelled {
         {
             json_rows(&path, &text, columns)?
         } else {
-            let rows = table::rows(&text, |row| columns.recognises(row));
+            let rows = split_table(&text, |row| columns.recognises(row));
             let rows = rows.map_err(|line| fault(line, "a cell opens with a quote and does not end with one; quote the whole cell and double the quotes inside".into()))?;
             columns.take_header(rows)
         };

@@ -35,7 +35,6 @@ mod optimizer;
 mod plan;
 mod run;
 mod settings;
-mod table;
 mod task;
 mod trainable;
 mod trainer;

@@ -3,12 +3,22 @@
 use std::collections::HashMap;
 
 /// A row's cells, trimmed, and the line on which it starts.
-pub(super) struct Row {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// The line, from 1.
     pub line: usize,
+    /// The cells, empty ones included.
     pub cells: Vec<String>,
 }
 
 impl Row {
+    /// The cell in a column, unless it is empty or missing.
+    pub fn cell(&self, column: usize) -> Option<&str> {
+        let cell = self.cells.get(column)?.as_str();
+        (!cell.is_empty()).then_some(cell)
+    }
+
+    /// The number of cells that hold something.
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
@@ -16,7 +26,7 @@ impl Row {
 
 /// The rows that hold something, split at the separator that gives most of them one width, unless
 /// `is_header` knows a row. The error is the line of a quote that is not closed properly.
-pub(super) fn rows(text: &str, is_header: impl Fn(&Row) -> bool) -> Result<Vec<Row>, usize> {
+pub fn split_table(text: &str, is_header: impl Fn(&Row) -> bool) -> Result<Vec<Row>, usize> {
     const SAMPLE_ROWS: usize = 200;
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     // Scripts write TSV without quoting, and a quote in it is then just text.
