@@ -1,15 +1,18 @@
 //! Fills the blank in a sentence, closed book or from your documents.
 
 mod cli;
+mod knowledge;
 mod model;
 mod source;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use kelm_lm::{Answer, Cloze, MaskFiller};
-use rag::{GroundOptions, GroundedAnswer, Strategy};
+use knowbert::{KnowBert, KnowledgeGraph, Prediction};
+use rag::{Corpus, GraphBuilder, GroundOptions, GroundedAnswer, Strategy};
 
 /// Fills the blank in a sentence, closed book or from your documents.
 #[derive(clap::Parser)]
@@ -30,12 +33,17 @@ struct Args {
     /// Also show the model's closed-book answers
     #[arg(long)]
     compare: bool,
+    /// Add no retrieved text to the question: a KnowBERT then answers from the graph alone
+    #[arg(long)]
+    no_retrieval: bool,
     #[command(flatten)]
     source: source::SourceArgs,
     #[command(flatten)]
     model: model::ModelArgs,
     #[command(flatten)]
     shared: cli::Shared,
+    #[command(flatten)]
+    knowledge: knowledge::KnowledgeArgs,
 }
 
 fn main() -> ExitCode {
@@ -49,17 +57,27 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         (Some(file), _) => source::read_questions(file, has_blank)?,
         (None, text) => has_blank(&text).map(|()| vec![("1".into(), text)])?,
     };
-    let (top, model) = (args.top as usize, args.model.load()?);
+    let knowbert = args.knowbert()?.map(Arc::new);
+    let model: Arc<dyn MaskFiller> = match &knowbert {
+        Some(knowbert) => knowbert.clone(),
+        None => Arc::new(args.model.load()?),
+    };
     stopwatch.lap("load", 1);
 
+    let (top, retrieves) = (args.top as usize, args.source.is_given() && !args.no_retrieval);
+    let clozes: Vec<Cloze> = questions.iter().map(|(_, text)| Cloze::new(text)).collect();
+    if let Some(knowbert) = knowbert.filter(|_| !retrieves) {
+        let predictions = knowbert.predict(&clozes, top)?;
+        stopwatch.lap("fill", clozes.len());
+        return questions.iter().zip(&predictions).try_for_each(|(question, found)| show_prediction(out, question, found, args.shared.json));
+    }
     let mut closed_book = Vec::new();
-    if args.compare || !args.source.is_given() {
-        let clozes: Vec<Cloze> = questions.iter().map(|(_, text)| Cloze::new(text)).collect();
+    if args.compare || !retrieves {
         closed_book = model.fill(&clozes, top)?;
         stopwatch.lap("fill", clozes.len());
     }
     let mut grounded = Vec::new();
-    if args.source.is_given() {
+    if retrieves {
         let models = args.source.models(args.model.options()?);
         let mut answerer = models.ground(model, args.source.open(&models, &mut stopwatch)?)?;
         if args.source.retriever == Strategy::Subject {
@@ -99,6 +117,42 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
                 .transpose()?;
             grounded.map(|found| show(out, found)).transpose()?;
         }
+    }
+    Ok(())
+}
+
+impl Args {
+    /// The model, if it is a KnowBERT, with the graph that was given or that of the documents.
+    fn knowbert(&self) -> cli::Result<Option<KnowBert>> {
+        if !KnowBert::is_checkpoint(&self.model.model) {
+            return Ok(None);
+        }
+        let mut graph = self.source.graph.as_ref().map(KnowledgeGraph::load).transpose()?;
+        if !self.source.corpus.is_empty() && !self.knowledge.is_given() {
+            graph = Some(GraphBuilder::english()?.build(&Corpus::read(&self.source.corpus)?.documents)?);
+        }
+        let filter = rag::Filter::All(self.source.filter.clone());
+        let graph = graph.map(|graph| match self.source.filter.is_empty() {
+            true => graph,
+            false => graph.select(|record| filter.accepts(&record.document.metadata)),
+        });
+        let sources = self.knowledge.read(graph.as_ref())?.sources;
+        Ok(Some(KnowBert::load_with(&self.model.model, &sources, &self.model.options()?)?))
+    }
+}
+
+fn show_prediction(out: &mut cli::Out, (id, text): &(serde_json::Value, String), found: &Prediction, as_json: bool) -> cli::Result<()> {
+    if as_json {
+        let Prediction { answers, supported, gate, entities, facts } = found;
+        let row = serde_json::json!({"id": id, "answers": answers, "supported": supported, "evidence": facts, "gate": gate, "entities": entities});
+        return Ok(cli::json_line(out, &row)?);
+    }
+    let entities: Vec<&str> = found.entities.iter().map(|link| link.name.as_str()).collect();
+    writeln!(out, "{}\n  answers:  {}", cli::one_line(text), listed(&found.answers))?;
+    writeln!(out, "  entities: {}", cli::one_line(&entities.join("; ")))?;
+    writeln!(out, "  {}", if found.supported { "supported by:" } else { "NOT supported by a fact" })?;
+    for attended in found.facts.iter().take(3) {
+        writeln!(out, "    {:.2} [{}] {}", attended.weight, cli::one_line(&attended.fact.doc), cli::one_line(&attended.fact.text))?;
     }
     Ok(())
 }

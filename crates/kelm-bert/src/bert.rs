@@ -1,12 +1,13 @@
 use std::fmt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kelm_io::ModelFiles;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::backend::Choice;
-use crate::engine::{Reply, Request, Task};
+use crate::engine::{Reply, Request, Task, Work};
+use crate::insert::Insert;
 use crate::network::{Checkpoint, HeadKind};
 use crate::runner::Runner;
 use crate::tasks::SentenceSettings;
@@ -23,8 +24,9 @@ pub struct Bert {
     pub(crate) checkpoint: Checkpoint,
     pub(crate) sentences: SentenceSettings,
     pub(crate) cuts_long_text: bool,
-    runner: Runner,
-    identity: OnceLock<String>,
+    pub(crate) insert: Option<Arc<dyn Insert>>,
+    pub(crate) runner: Runner,
+    pub(crate) identity: OnceLock<String>,
 }
 
 impl Bert {
@@ -40,6 +42,7 @@ impl Bert {
         Ok(Self {
             sentences: SentenceSettings::load(&checkpoint)?,
             cuts_long_text: false,
+            insert: None,
             runner: Runner::load(
                 &checkpoint,
                 Choice::new(&checkpoint.config, device, options.precision)?,
@@ -73,11 +76,12 @@ impl Bert {
 
     pub(crate) fn run(&self, requests: &[Request], task: Task<'_>) -> Result<Vec<Reply>> {
         match task {
-            Task::Pool(_) => {}
+            Task::Pool(_) | Task::States { .. } => {}
             Task::Logits(head) => self.checkpoint.require_head(head)?,
             Task::Rank { .. } => self.checkpoint.require_head(HeadKind::MaskedWord)?,
         }
-        let replies = self.runner.run(&self.checkpoint, requests, task)?;
+        let insert = self.insert.as_deref();
+        let replies = self.runner.run(&self.checkpoint, requests, Work { task, insert })?;
         if !replies.iter().all(Reply::is_finite) {
             let model = self.checkpoint.files.name().to_owned();
             return Err(Error::NotFinite { model });
@@ -107,6 +111,9 @@ impl kelm_lm::Model for Bert {
                 self.cuts_long_text,
             );
             hasher.update(format!("{settings:?}").as_bytes());
+            if let Some(insert) = &self.insert {
+                hasher.update(insert.identity().as_bytes());
+            }
             let family = config.family.prefix();
             format!(
                 "{family}-{}x{}-{:016x}",

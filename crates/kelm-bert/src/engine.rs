@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use tch::Tensor;
+
 use crate::Result;
+use crate::insert::Insert;
 use crate::network::{Batch, Checkpoint, Encoder, Head, HeadKind, Kernels, Sequence, Wanted};
 use crate::tasks::Pooling;
 
@@ -16,18 +19,38 @@ pub(crate) enum Task<'a> {
     /// A head's logits for each picked row.
     Logits(HeadKind),
     /// The `top` pieces for the first picked row, and the log probability of each wanted piece.
-    Rank { top: usize },
+    /// A probe also reads the picked rows' states.
+    Rank { top: usize, is_probe: bool },
+    /// The picked rows' states after this many layers.
+    States { layers: usize },
 }
 
+/// A task, and what runs between the layers on the way to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    pub task: Task<'a>,
+    pub insert: Option<&'a dyn Insert>,
+}
+
+impl<'a> From<Task<'a>> for Work<'a> {
+    fn from(task: Task<'a>) -> Self {
+        Self { task, insert: None }
+    }
+}
+
+/// One input, and the rows to read from it.
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub struct Request {
+    /// The input.
     pub sequence: Sequence,
+    /// The positions to read.
     pub picks: Range<usize>,
-    /// For [`Task::Rank`]: the number of a picked row, and a piece to score there.
+    /// For ranking: the number of a picked row, and a piece to score there.
     pub wanted: Vec<(usize, u32)>,
 }
 
 impl Request {
+    /// A request that wants no piece scored.
     pub fn new(sequence: Sequence, picks: Range<usize>) -> Self {
         Self {
             sequence,
@@ -36,25 +59,29 @@ impl Request {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.sequence.ids.len()
     }
 }
 
+/// What was read for a [`Request`].
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Reply {
+pub struct Reply {
     /// The vector, the logits row by row, or the log probabilities of the wanted pieces.
     pub values: Vec<f32>,
     /// Pieces with their log probabilities, best first.
     pub best: Vec<(u32, f32)>,
+    /// The hidden states of the picks, row by row, where they were asked for.
+    pub states: Vec<f32>,
 }
 
 impl Reply {
-    pub fn is_finite(&self) -> bool {
+    pub(crate) fn is_finite(&self) -> bool {
         let best = self.best.iter().map(|(_, score)| score);
         self.values
             .iter()
             .chain(best)
+            .chain(&self.states)
             .all(|value| value.is_finite())
     }
 }
@@ -63,6 +90,9 @@ impl Reply {
 pub(crate) trait Readout: Kernels {
     /// The values, row by row.
     fn read(&self, rows: &Self::Rows) -> Result<Vec<f32>>;
+
+    /// Replaces the rows by what `change` makes of them as an fp32 tensor.
+    fn change(&self, rows: Self::Rows, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Self::Rows>;
 
     /// A row for each sequence.
     fn pool(&self, rows: &Self::Rows, layout: &Self::Layout, pooling: Pooling) -> Result<Vec<f32>>;
@@ -114,7 +144,7 @@ impl<K: Readout> Network<K> {
     }
 
     /// One pass, with all of `requests` in one batch.
-    pub fn pass(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+    pub fn pass(&self, requests: &[&Request], Work { task, insert }: Work<'_>) -> Result<Vec<Reply>> {
         let kernels = &self.kernels;
         let mut batch = Batch::default();
         let mut wanted = Vec::new();
@@ -124,9 +154,25 @@ impl<K: Readout> Network<K> {
             batch.push(&request.sequence, request.picks.clone());
         }
         let layout = self.encoder.layout(kernels, &batch)?;
-        let picked = || self.encoder.forward(kernels, &layout, Wanted::Picked);
-        let logits = |kind| match self.heads.iter().find(|(loaded, _)| *loaded == kind) {
-            Some((_, head)) => head.scores(kernels, picked()?),
+        let depth = match task {
+            Task::States { layers } => layers,
+            _ => self.encoder.config().layers,
+        };
+        let forward = |wanted| {
+            let (mut hidden, mut done) = (self.encoder.embed(kernels, &layout)?, 0);
+            if let Some(insert) = insert {
+                let is_reached = |&&layers: &&usize| layers < depth || !matches!(task, Task::States { .. });
+                for &layers in insert.layers().iter().filter(is_reached) {
+                    hidden = self.encoder.run(kernels, &layout, hidden, done..layers, Wanted::All)?;
+                    hidden = kernels.change(hidden, |hidden| insert.apply(layers, &batch, hidden))?;
+                    done = layers;
+                }
+            }
+            self.encoder.run(kernels, &layout, hidden, done..depth, wanted)
+        };
+        let picked = || forward(Wanted::Picked);
+        let logits = |kind, rows| match self.heads.iter().find(|(loaded, _)| *loaded == kind) {
+            Some((_, head)) => head.scores(kernels, rows),
             None => Err(crate::Error::Invalid(format!("no {kind} head is loaded"))),
         };
 
@@ -140,19 +186,25 @@ impl<K: Readout> Network<K> {
                     .extend(values.by_ref().take(width * share(request)));
             }
         };
+        let mut states = Vec::new();
         match task {
+            Task::States { .. } => states = kernels.read(&picked()?)?,
             Task::Pool([Pooling::First]) => deal(kernels.read(&picked()?)?, |_| 1),
             Task::Pool(ways) => {
-                let hidden = self.encoder.forward(kernels, &layout, Wanted::All)?;
+                let hidden = forward(Wanted::All)?;
                 for &way in ways {
                     deal(kernels.pool(&hidden, &layout, way)?, |_| 1);
                 }
             }
             Task::Logits(kind) => {
-                deal(kernels.read(&logits(kind)?)?, |request| request.picks.len())
+                deal(kernels.read(&logits(kind, picked()?)?)?, |request| request.picks.len())
             }
-            Task::Rank { top } => {
-                let ranked = kernels.rank(&logits(HeadKind::MaskedWord)?, top, &wanted)?;
+            Task::Rank { top, is_probe } => {
+                let rows = picked()?;
+                if is_probe {
+                    states = kernels.read(&rows)?;
+                }
+                let ranked = kernels.rank(&logits(HeadKind::MaskedWord, rows)?, top, &wanted)?;
                 deal(ranked.values, |request| request.wanted.len());
                 let mut row = 0;
                 for (reply, request) in replies.iter_mut().zip(requests) {
@@ -161,6 +213,10 @@ impl<K: Readout> Network<K> {
                 }
             }
         }
+        let (width, mut states) = (self.encoder.config().hidden, states.into_iter());
+        for (reply, request) in replies.iter_mut().zip(requests) {
+            reply.states.extend(states.by_ref().take(width * request.picks.len()));
+        }
         Ok(replies)
     }
 }
@@ -168,15 +224,15 @@ impl<K: Readout> Network<K> {
 /// A network that many threads can call.
 pub(crate) trait Engine: Send + Sync {
     /// Replies to requests that are sorted by length, in their order.
-    fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>>;
+    fn run_sorted(&self, requests: &[&Request], work: Work<'_>) -> Result<Vec<Reply>>;
 
     /// Replies to requests, in their order.
-    fn run(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+    fn run(&self, requests: &[&Request], work: Work<'_>) -> Result<Vec<Reply>> {
         let mut order: Vec<usize> = (0..requests.len()).collect();
         order.sort_by_key(|&index| Reverse(requests[index].len()));
         let sorted: Vec<&Request> = order.iter().map(|&index| requests[index]).collect();
         let mut replies = vec![Reply::default(); requests.len()];
-        for (index, reply) in order.into_iter().zip(self.run_sorted(&sorted, task)?) {
+        for (index, reply) in order.into_iter().zip(self.run_sorted(&sorted, work)?) {
             replies[index] = reply;
         }
         Ok(replies)
@@ -202,7 +258,7 @@ pub(crate) fn batches<'a, 'r>(requests: &'a [&'r Request], rows: usize) -> Vec<&
 
 /// libtorch's tensors are not `Sync`, and it spreads one pass over the whole device anyway.
 impl Engine for Mutex<Network<crate::network::Torch>> {
-    fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+    fn run_sorted(&self, requests: &[&Request], work: Work<'_>) -> Result<Vec<Reply>> {
         let network = self.lock().unwrap_or_else(PoisonError::into_inner);
         let _no_gradients = tch::no_grad_guard();
         let mut rows = if network.kernels.device.is_cuda() {
@@ -213,7 +269,7 @@ impl Engine for Mutex<Network<crate::network::Torch>> {
         let mut replies = Vec::with_capacity(requests.len());
         'rest: while replies.len() < requests.len() {
             for batch in batches(&requests[replies.len()..], rows) {
-                match network.pass(batch, task) {
+                match network.pass(batch, work) {
                     Err(crate::Error::OutOfMemory(_)) if batch.len() > 1 => {
                         rows = rows.div_ceil(2);
                         continue 'rest;

@@ -8,6 +8,7 @@ mod engine;
 mod error;
 #[cfg(target_arch = "x86_64")]
 mod fused;
+mod insert;
 pub mod network;
 mod options;
 mod pickle;

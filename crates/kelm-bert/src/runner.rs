@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::backend::{Backend, Choice};
-use crate::engine::{Engine, Reply, Request, Task};
+use crate::engine::{Engine, Reply, Request, Task, Work};
 use crate::network::{Checkpoint, HeadKind};
 use crate::{Error, Result};
 
@@ -29,15 +29,15 @@ impl Runner {
         &self,
         checkpoint: &Checkpoint,
         requests: &[Request],
-        task: Task<'_>,
+        work: Work<'_>,
     ) -> Result<Vec<Reply>> {
-        let mut replies = self.first.run(&requests.iter().collect::<Vec<_>>(), task)?;
+        let mut replies = self.first.run(&requests.iter().collect::<Vec<_>>(), work)?;
         let Some((backend, safe_lead)) = self.choice.second else {
             return Ok(replies);
         };
         let is_close = |&index: &usize| {
             let reply = &replies[index];
-            !reply.is_finite() || lead(reply, &requests[index], task) < safe_lead
+            !reply.is_finite() || lead(reply, &requests[index], work.task) < safe_lead
         };
         let close: Vec<usize> = (0..requests.len()).filter(is_close).collect();
         if close.is_empty() {
@@ -49,7 +49,7 @@ impl Runner {
             .as_ref()
             .map_err(|cause| Error::OutOfMemory(cause.clone()))?;
         let again: Vec<&Request> = close.iter().map(|&index| &requests[index]).collect();
-        for (index, reply) in close.into_iter().zip(second.run(&again, task)?) {
+        for (index, reply) in close.into_iter().zip(second.run(&again, work)?) {
             replies[index] = reply;
         }
         Ok(replies)
@@ -85,13 +85,13 @@ fn lead(reply: &Reply, request: &Request, task: Task<'_>) -> f32 {
     }
     let values = || reply.values.iter().copied();
     match task {
-        Task::Rank { .. } if request.picks.len() == 1 => {
-            gap(reply.best.iter().map(|&(_, score)| score)).min(gap(values()))
+        Task::Rank { is_probe, .. } if request.picks.len() == 1 => {
+            gap(reply.best.iter().map(|&(_, score)| score)).min(gap(values().filter(|_| !is_probe)))
         }
         Task::Logits(HeadKind::Spans) => {
             gap(values().step_by(2)).min(gap(values().skip(1).step_by(2)))
         }
         Task::Logits(_) => gap(values()),
-        Task::Rank { .. } | Task::Pool(_) => f32::INFINITY,
+        Task::Rank { .. } | Task::Pool(_) | Task::States { .. } => f32::INFINITY,
     }
 }

@@ -10,6 +10,11 @@ impl Readout for Torch {
         to_vec(rows)
     }
 
+    fn change(&self, rows: Tensor, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Tensor> {
+        let changed = change(rows.f_to_kind(Kind::Float)?)?;
+        Ok(changed.f_reshape(rows.size())?.f_to_kind(rows.f_kind()?)?)
+    }
+
     fn pool(&self, rows: &Tensor, layout: &TorchLayout, pooling: Pooling) -> Result<Vec<f32>> {
         let lengths = layout.lengths.iter().copied();
         let weights = lengths
@@ -56,6 +61,7 @@ impl Readout for Torch {
                 .map(|id| id as u32)
                 .zip(to_vec(&best)?)
                 .collect(),
+            ..Reply::default()
         })
     }
 }

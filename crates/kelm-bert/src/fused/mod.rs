@@ -27,7 +27,7 @@ use threads::share_rows;
 
 use crate::Result;
 use crate::checkpoint::Floats;
-use crate::engine::{Engine, Network, Reply, Request, Task, batches};
+use crate::engine::{Engine, Network, Reply, Request, Work, batches};
 use crate::network::{
     Activation, Batch, Checkpoint, Config, HeadKind, Kernels, LinearSpec, Role, Tables, Wanted,
     Weights,
@@ -265,7 +265,7 @@ impl Kernels for Fused {
 
 /// Each thread takes whole batches through the model, and helps the others once none is left.
 impl Engine for Network<Fused> {
-    fn run_sorted(&self, requests: &[&Request], task: Task<'_>) -> Result<Vec<Reply>> {
+    fn run_sorted(&self, requests: &[&Request], work: Work<'_>) -> Result<Vec<Reply>> {
         let rows: usize = requests.iter().map(|request| request.len()).sum();
         let each = rows.div_ceil(rayon::current_num_threads());
         let batches = batches(requests, each.clamp(LEAST_BATCH_ROWS, MOST_BATCH_ROWS));
@@ -274,7 +274,7 @@ impl Engine for Network<Fused> {
             batches
                 .par_iter()
                 .with_max_len(1)
-                .map(|batch| self.pass(batch, task))
+                .map(|batch| self.pass(batch, work))
                 .collect()
         });
         Ok(replies?.into_iter().flatten().collect())

@@ -1,11 +1,13 @@
 use rayon::prelude::*;
+use tch::Tensor;
 
 use super::functions::exponentiate;
-use super::memory::{Buffer, LANES, Line, Matrix, floats};
+use super::memory::{Buffer, LANES, Line, Matrix, floats, floats_mut};
 use super::simd::{Simd, vectorised};
 use super::{Fused, Layout};
 use crate::Result;
 use crate::engine::{Readout, Reply};
+use crate::network::to_vec;
 use crate::tasks::Pooling;
 
 impl Readout for Fused {
@@ -14,6 +16,15 @@ impl Readout for Fused {
             .flat_map(|row| &floats(rows.row(row))[..rows.columns])
             .copied()
             .collect())
+    }
+
+    fn change(&self, mut rows: Matrix, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Matrix> {
+        let (shape, columns) = ([rows.rows as i64, rows.columns as i64], rows.columns);
+        let changed = change(Tensor::f_from_slice(&self.read(&rows)?)?.f_view(shape)?)?;
+        for (row, values) in to_vec(&changed.f_reshape(shape)?)?.chunks(columns).enumerate() {
+            floats_mut(rows.row_mut(row))[..columns].copy_from_slice(values);
+        }
+        Ok(rows)
     }
 
     fn pool(&self, rows: &Matrix, layout: &Layout, pooling: Pooling) -> Result<Vec<f32>> {
@@ -58,6 +69,7 @@ impl Readout for Fused {
         Ok(Reply {
             values: wanted.iter().map(|&(row, id)| score(row, id)).collect(),
             best: best.collect(),
+            ..Reply::default()
         })
     }
 }

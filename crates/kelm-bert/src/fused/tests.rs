@@ -27,7 +27,7 @@ fn every_product_agrees_with_libtorch() {
             Task::Pool(&[Pooling::Mean, Pooling::Max]),
             Task::Logits(HeadKind::Classes),
         ]
-        .map(|task| engine.run(&requests.each_ref(), task).unwrap())
+        .map(|task| engine.run(&requests.each_ref(), task.into()).unwrap())
     };
     let expected = run(Backend::Torch(Torch::for_inference(
         tch::Device::Cpu,

@@ -44,9 +44,11 @@ pub use kernels::{Kernels, Tables};
 pub use names::{HeadKind, LinearSpec, Role, Shapes, encoder_shapes};
 pub use parameters::Parameters;
 pub use torch::Torch;
-pub(crate) use torch::to_vec;
+pub use torch::to_vec;
 pub use torch_layout::TorchLayout;
 
+pub use crate::engine::{Reply, Request};
+pub use crate::insert::Insert;
 pub use crate::checkpoint::{
     Activation, Checkpoint, Config, Family, SpecialPieces, Tokenizer, Weights,
 };

@@ -219,7 +219,7 @@ pub(super) fn join(parts: Vec<Tensor>) -> Result<Tensor> {
 }
 
 /// A tensor's values in row-major order.
-pub(crate) fn to_vec(tensor: &Tensor) -> Result<Vec<f32>> {
+pub fn to_vec(tensor: &Tensor) -> Result<Vec<f32>> {
     let count = tensor.numel();
     let mut values = vec![0.0; count];
     let plain = tensor.f_detach()?.f_to_kind(Kind::Float)?.f_contiguous()?;

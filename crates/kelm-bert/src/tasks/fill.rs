@@ -128,15 +128,16 @@ impl Bert {
             answers: answers.collect::<Result<_>>()?,
         })
     }
-}
 
-impl MaskFiller for Bert {
-    fn fill(&self, clozes: &[Cloze<'_>], top: usize) -> kelm_lm::Result<Vec<Filled>> {
+    /// Like [`fill`](MaskFiller::fill), with `rank` in the place of [`Self::rank`]. Each cloze is
+    /// one request for each width that its blank takes, the narrowest first.
+    pub fn fill_by(
+        &self,
+        clozes: &[Cloze<'_>],
+        top: usize,
+        mut rank: impl FnMut(&[Request]) -> kelm_lm::Result<Vec<Reply>>,
+    ) -> kelm_lm::Result<Vec<Filled>> {
         self.checkpoint.require_head(HeadKind::MaskedWord)?;
-        // The runner-up tells whether the first answer was a close call.
-        let task = Task::Rank {
-            top: top.max(2).min(self.checkpoint.config.vocabulary),
-        };
         let mut filled = Vec::with_capacity(clozes.len());
         for clozes in clozes.chunks(GROUP) {
             let plans = prepare(clozes, |cloze| self.plan(cloze, top > 0))?;
@@ -144,7 +145,10 @@ impl MaskFiller for Bert {
                 .iter()
                 .flat_map(|plan| plan.requests.clone())
                 .collect();
-            let mut replies = &self.run(&requests, task)?[..];
+            let mut replies = &rank(&requests)?[..];
+            if replies.len() != requests.len() {
+                return Err(Error::Invalid("each request needs one reply".into()).into());
+            }
             let mut answered = Vec::with_capacity(plans.len());
             for plan in &plans {
                 let own;
@@ -156,5 +160,11 @@ impl MaskFiller for Bert {
             })?);
         }
         Ok(filled)
+    }
+}
+
+impl MaskFiller for Bert {
+    fn fill(&self, clozes: &[Cloze<'_>], top: usize) -> kelm_lm::Result<Vec<Filled>> {
+        self.fill_by(clozes, top, |requests| Ok(self.rank(requests, top)?))
     }
 }

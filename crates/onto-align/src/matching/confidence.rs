@@ -57,7 +57,7 @@ impl Knowledge<'_> {
             own += 1.1 * domain + 0.2 * range - 1.0 - f32::from(first != second);
         }
         if let Some(verdict) = evidence.verdict {
-            own += 0.3 * ((verdict / (1.0 - verdict)).ln().clamp(-5.0, 5.0) - 1.0);
+            own += 0.15 * (verdict / (1.0 - verdict)).ln().clamp(-5.0, 5.0);
         }
         // Identifiers and background ontologies speak where the names are silent.
         let floor = match evidence.link {
