@@ -64,12 +64,20 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     };
     stopwatch.lap("load", 1);
 
-    let (top, retrieves) = (args.top as usize, args.source.is_given() && !args.no_retrieval);
+    let (top, retrieves) = (
+        args.top as usize,
+        args.source.is_given() && !args.no_retrieval,
+    );
     let clozes: Vec<Cloze> = questions.iter().map(|(_, text)| Cloze::new(text)).collect();
     if let Some(knowbert) = knowbert.filter(|_| !retrieves) {
         let predictions = knowbert.predict(&clozes, top)?;
         stopwatch.lap("fill", clozes.len());
-        return questions.iter().zip(&predictions).try_for_each(|(question, found)| show_prediction(out, question, found, args.shared.json));
+        return questions
+            .iter()
+            .zip(&predictions)
+            .try_for_each(|(question, found)| {
+                show_prediction(out, question, found, args.shared.json)
+            });
     }
     let mut closed_book = Vec::new();
     if args.compare || !retrieves {
@@ -127,9 +135,16 @@ impl Args {
         if !KnowBert::is_checkpoint(&self.model.model) {
             return Ok(None);
         }
-        let mut graph = self.source.graph.as_ref().map(KnowledgeGraph::load).transpose()?;
+        let mut graph = self
+            .source
+            .graph
+            .as_ref()
+            .map(KnowledgeGraph::load)
+            .transpose()?;
         if !self.source.corpus.is_empty() && !self.knowledge.is_given() {
-            graph = Some(GraphBuilder::english()?.build(&Corpus::read(&self.source.corpus)?.documents)?);
+            graph = Some(
+                GraphBuilder::english()?.build(&Corpus::read(&self.source.corpus)?.documents)?,
+            );
         }
         let filter = rag::Filter::All(self.source.filter.clone());
         let graph = graph.map(|graph| match self.source.filter.is_empty() {
@@ -137,22 +152,60 @@ impl Args {
             false => graph.select(|record| filter.accepts(&record.document.metadata)),
         });
         let sources = self.knowledge.read(graph.as_ref())?.sources;
-        Ok(Some(KnowBert::load_with(&self.model.model, &sources, &self.model.options()?)?))
+        Ok(Some(KnowBert::load_with(
+            &self.model.model,
+            &sources,
+            &self.model.options()?,
+        )?))
     }
 }
 
-fn show_prediction(out: &mut cli::Out, (id, text): &(serde_json::Value, String), found: &Prediction, as_json: bool) -> cli::Result<()> {
+fn show_prediction(
+    out: &mut cli::Out,
+    (id, text): &(serde_json::Value, String),
+    found: &Prediction,
+    as_json: bool,
+) -> cli::Result<()> {
     if as_json {
-        let Prediction { answers, supported, gate, entities, facts } = found;
+        let Prediction {
+            answers,
+            supported,
+            gate,
+            entities,
+            facts,
+        } = found;
         let row = serde_json::json!({"id": id, "answers": answers, "supported": supported, "evidence": facts, "gate": gate, "entities": entities});
         return Ok(cli::json_line(out, &row)?);
     }
-    let entities: Vec<&str> = found.entities.iter().map(|link| link.name.as_str()).collect();
-    writeln!(out, "{}\n  answers:  {}", cli::one_line(text), listed(&found.answers))?;
+    let entities: Vec<&str> = found
+        .entities
+        .iter()
+        .map(|link| link.name.as_str())
+        .collect();
+    writeln!(
+        out,
+        "{}\n  answers:  {}",
+        cli::one_line(text),
+        listed(&found.answers)
+    )?;
     writeln!(out, "  entities: {}", cli::one_line(&entities.join("; ")))?;
-    writeln!(out, "  {}", if found.supported { "supported by:" } else { "NOT supported by a fact" })?;
+    writeln!(
+        out,
+        "  {}",
+        if found.supported {
+            "supported by:"
+        } else {
+            "NOT supported by a fact"
+        }
+    )?;
     for attended in found.facts.iter().take(3) {
-        writeln!(out, "    {:.2} [{}] {}", attended.weight, cli::one_line(&attended.fact.doc), cli::one_line(&attended.fact.text))?;
+        writeln!(
+            out,
+            "    {:.2} [{}] {}",
+            attended.weight,
+            cli::one_line(&attended.fact.doc),
+            cli::one_line(&attended.fact.text)
+        )?;
     }
     Ok(())
 }

@@ -13,12 +13,16 @@ use std::time::Instant;
 use anyhow::Context;
 use kelm_bert::train::rand::seq::{IndexedRandom, SliceRandom};
 use kelm_bert::train::{Random, rand::SeedableRng, sentences};
-use knowbert::{Cloze, KnowBert, KnowledgeGraph, LinkScores, LinkedText, MaskFiller, Model, Shuffled, Source};
+use knowbert::{
+    Cloze, KnowBert, KnowledgeGraph, LinkScores, LinkedText, MaskFiller, Model, Shuffled, Source,
+};
 use serde_json::json;
 
 /// Score a KnowBERT beside plain BERT, and beside itself given other entities' facts.
 #[derive(clap::Parser)]
-#[command(after_help = "Example: score_knowbert --model knowbert --graph graph.json --text samples/corpus")]
+#[command(
+    after_help = "Example: score_knowbert --model knowbert --graph graph.json --text samples/corpus"
+)]
 #[command(group = clap::ArgGroup::new("cases").required(true))]
 struct Args {
     /// The graph to read
@@ -61,44 +65,116 @@ fn main() -> ExitCode {
 
 fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     args.shared.start()?;
-    let bases = args.knowledge.read(args.graph.as_ref().map(KnowledgeGraph::load).transpose()?.as_ref())?;
-    let load = |sources: &[Source]| KnowBert::load_with(&args.model.model, sources, &args.model.options()?);
+    let bases = args.knowledge.read(
+        args.graph
+            .as_ref()
+            .map(KnowledgeGraph::load)
+            .transpose()?
+            .as_ref(),
+    )?;
+    let load = |sources: &[Source]| {
+        KnowBert::load_with(&args.model.model, sources, &args.model.options()?)
+    };
     let model = load(&bases.sources)?;
     if let Some(file) = &args.links {
         let texts = match &bases.wordnet {
             Some(wordnet) => LinkedText::read_senses(file, wordnet)?,
-            None => knowledge::read_links(file, &bases.wiki.context("--links needs --wikipedia or --wordnet")?.0)?,
+            None => knowledge::read_links(
+                file,
+                &bases
+                    .wiki
+                    .context("--links needs --wikipedia or --wordnet")?
+                    .0,
+            )?,
         };
-        return show_links(&model.score_links(bases.sources.len() - 1, &texts)?, args.shared.json, out);
+        return show_links(
+            &model.score_links(bases.sources.len() - 1, &texts)?,
+            args.shared.json,
+            out,
+        );
     }
-    let shuffled = |source: &Source| Source { base: Arc::new(Shuffled::new(source.base.clone(), args.shared.seed)), ..source.clone() };
+    let shuffled = |source: &Source| Source {
+        base: Arc::new(Shuffled::new(source.base.clone(), args.shared.seed)),
+        ..source.clone()
+    };
     let others: Vec<Source> = bases.sources.iter().map(shuffled).collect();
-    let control = args.control.as_ref().map(|name| args.model.load_other(name)).transpose()?;
+    let control = args
+        .control
+        .as_ref()
+        .map(|name| args.model.load_other(name))
+        .transpose()?;
     let (misled, plain) = match model.reading(others[0].base.clone()) {
         Ok(misled) => (misled, control.as_ref().or(Some(model.bert()))),
         Err(_) => (load(&others)?, control.as_ref()),
     };
     let cases = match (&args.questions, &args.text) {
-        (Some(file), _) => kelm_io::json_lines(file)?.map(|row| Ok(row?.1)).collect::<cli::Result<_>>()?,
-        (_, input) => masked(input.as_deref().context("give --text")?, &model, args.sentences, args.shared.seed)?,
+        (Some(file), _) => kelm_io::json_lines(file)?
+            .map(|row| Ok(row?.1))
+            .collect::<cli::Result<_>>()?,
+        (_, input) => masked(
+            input.as_deref().context("give --text")?,
+            &model,
+            args.sentences,
+            args.shared.seed,
+        )?,
     };
-    let systems = [("KnowBERT", Some(&model as &dyn MaskFiller)), ("with others' facts", Some(&misled)), ("BERT", plain.map(|bert| bert as _))];
-    for (name, system) in systems.into_iter().filter_map(|(name, system)| Some((name, system?))) {
+    let systems = [
+        ("KnowBERT", Some(&model as &dyn MaskFiller)),
+        ("with others' facts", Some(&misled)),
+        ("BERT", plain.map(|bert| bert as _)),
+    ];
+    for (name, system) in systems
+        .into_iter()
+        .filter_map(|(name, system)| Some((name, system?)))
+    {
         let answers: Vec<[&str; 1]> = cases.iter().map(|case| [case.answer.as_str()]).collect();
-        let scored = answers.iter().map(|answer| if args.text.is_some() { &answer[..] } else { &[] });
-        let clozes: Vec<Cloze> = cases.iter().zip(scored).map(|(case, answer)| Cloze::new(&case.text).with_candidates(answer)).collect();
+        let scored = answers.iter().map(|answer| {
+            if args.text.is_some() {
+                &answer[..]
+            } else {
+                &[]
+            }
+        });
+        let clozes: Vec<Cloze> = cases
+            .iter()
+            .zip(scored)
+            .map(|(case, answer)| Cloze::new(&case.text).with_candidates(answer))
+            .collect();
         let start = Instant::now();
         let filled = system.fill(&clozes, 1)?;
         let rate = cases.len() as f64 / start.elapsed().as_secs_f64();
-        let is_right = |(case, filled): (&Case, &kelm_lm::Filled)| case.aliases.iter().chain([&case.answer]).any(|answer| answer.to_lowercase() == filled.answers[0].text.to_lowercase());
+        let is_right = |(case, filled): (&Case, &kelm_lm::Filled)| {
+            case.aliases
+                .iter()
+                .chain([&case.answer])
+                .any(|answer| answer.to_lowercase() == filled.answers[0].text.to_lowercase())
+        };
         let right: Vec<bool> = cases.iter().zip(&filled).map(is_right).collect();
-        let scores: Vec<f64> = filled.iter().flat_map(|filled| &filled.candidates).map(|score| score.log_probability.into()).collect();
-        let perplexity = args.text.as_ref().map(|_| metrics::perplexity(&scores)).transpose()?;
+        let scores: Vec<f64> = filled
+            .iter()
+            .flat_map(|filled| &filled.candidates)
+            .map(|score| score.log_probability.into())
+            .collect();
+        let perplexity = args
+            .text
+            .as_ref()
+            .map(|_| metrics::perplexity(&scores))
+            .transpose()?;
         if args.shared.json {
-            cli::json_line(out, &json!({"system": name, "right": right, "perplexity": perplexity, "log_probabilities": scores, "per_second": rate}))?;
+            cli::json_line(
+                out,
+                &json!({"system": name, "right": right, "perplexity": perplexity, "log_probabilities": scores, "per_second": rate}),
+            )?;
         } else {
-            let perplexity = perplexity.map(|value| format!(", perplexity {value:.2}")).unwrap_or_default();
-            writeln!(out, "{name:18}  {} of {} right{perplexity}, {rate:.0} a second", right.iter().filter(|&&right| right).count(), right.len())?;
+            let perplexity = perplexity
+                .map(|value| format!(", perplexity {value:.2}"))
+                .unwrap_or_default();
+            writeln!(
+                out,
+                "{name:18}  {} of {} right{perplexity}, {rate:.0} a second",
+                right.iter().filter(|&&right| right).count(),
+                right.len()
+            )?;
         }
     }
     Ok(())
@@ -107,14 +183,34 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
 /// Sentences in which a random word of one piece is masked.
 fn masked(input: &Path, model: &KnowBert, count: usize, seed: u64) -> cli::Result<Vec<Case>> {
     let mut random = Random::seed_from_u64(seed);
-    let mut texts: Vec<String> = knowledge::read_corpus(input)?.documents.iter().flat_map(|document| sentences(&document.text)).collect();
+    let mut texts: Vec<String> = knowledge::read_corpus(input)?
+        .documents
+        .iter()
+        .flat_map(|document| sentences(&document.text))
+        .collect();
     texts.shuffle(&mut random);
-    let usable = texts.iter().filter(|text| !text.contains('[') && model.count_pieces(text).is_ok_and(|pieces| (6..=64).contains(&pieces)));
+    let usable = texts.iter().filter(|text| {
+        !text.contains('[')
+            && model
+                .count_pieces(text)
+                .is_ok_and(|pieces| (6..=64).contains(&pieces))
+    });
     let cases = usable.filter_map(|text| {
         let mut words: Vec<&str> = text.split(' ').collect();
-        let places: Vec<usize> = (0..words.len()).filter(|&at| model.count_pieces(words[at]).is_ok_and(|pieces| pieces == 1)).collect();
-        let answer = std::mem::replace(&mut words[*places.choose(&mut random)?], kelm_lm::MASK).to_owned();
-        Some(Case { text: words.join(" "), answer, aliases: Vec::new() })
+        let places: Vec<usize> = (0..words.len())
+            .filter(|&at| {
+                model
+                    .count_pieces(words[at])
+                    .is_ok_and(|pieces| pieces == 1)
+            })
+            .collect();
+        let answer =
+            std::mem::replace(&mut words[*places.choose(&mut random)?], kelm_lm::MASK).to_owned();
+        Some(Case {
+            text: words.join(" "),
+            answer,
+            aliases: Vec::new(),
+        })
     });
     Ok(cases.take(count).collect())
 }
@@ -123,11 +219,29 @@ fn show_links(scores: &LinkScores, as_json: bool, out: &mut cli::Out) -> cli::Re
     if as_json {
         return Ok(cli::json_line(out, scores)?);
     }
-    let ambiguous = scores.is_ambiguous.iter().filter(|&&is_ambiguous| is_ambiguous).count();
+    let ambiguous = scores
+        .is_ambiguous
+        .iter()
+        .filter(|&&is_ambiguous| is_ambiguous)
+        .count();
     for (system, name) in ["linker", "highest prior"].into_iter().enumerate() {
-        let right = || scores.right.iter().zip(&scores.is_ambiguous).filter(|(right, _)| right[system]);
-        let (all, hard, f1) = (right().count(), right().filter(|(_, is_ambiguous)| **is_ambiguous).count(), scores.end_to_end[system].f1);
-        writeln!(out, "{name:13}  {all} of {} labels right, {hard} of {ambiguous} ambiguous ones; end-to-end F1 {f1:.3}", scores.right.len())?;
+        let right = || {
+            scores
+                .right
+                .iter()
+                .zip(&scores.is_ambiguous)
+                .filter(|(right, _)| right[system])
+        };
+        let (all, hard, f1) = (
+            right().count(),
+            right().filter(|(_, is_ambiguous)| **is_ambiguous).count(),
+            scores.end_to_end[system].f1,
+        );
+        writeln!(
+            out,
+            "{name:13}  {all} of {} labels right, {hard} of {ambiguous} ambiguous ones; end-to-end F1 {f1:.3}",
+            scores.right.len()
+        )?;
     }
     Ok(())
 }

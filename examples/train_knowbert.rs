@@ -17,7 +17,9 @@ use serde_json::json;
 
 /// Train a BERT to read a graph, a wiki or WordNet inside its layers.
 #[derive(clap::Parser)]
-#[command(after_help = "Example:\n  build_graph samples/corpus --out graph.json\n  train_knowbert --graph graph.json --corpus samples/corpus --out knowbert")]
+#[command(
+    after_help = "Example:\n  build_graph samples/corpus --out graph.json\n  train_knowbert --graph graph.json --corpus samples/corpus --out knowbert"
+)]
 struct Args {
     /// A graph saved by build_graph, or a file of your own triples
     #[arg(long, value_name = "FILE")]
@@ -82,7 +84,8 @@ fn main() -> ExitCode {
 
 fn train_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     let mut clock = args.shared.start()?;
-    std::fs::create_dir_all(&args.out).map_err(|cause| kelm_io::Error::writing(&args.out, cause))?;
+    std::fs::create_dir_all(&args.out)
+        .map_err(|cause| kelm_io::Error::writing(&args.out, cause))?;
     let graph = args.graph.as_ref().map(KnowledgeGraph::load).transpose()?;
     let bases = args.knowledge.read(graph.as_ref())?;
     let mut corpus: Vec<Document> = Vec::new();
@@ -90,20 +93,43 @@ fn train_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         corpus.extend(knowledge::read_corpus(input)?.documents);
     }
     if args.corpus.is_empty() {
-        corpus.extend(graph.iter().flat_map(KnowledgeGraph::documents).map(|record| record.document.clone()));
-        corpus.extend(bases.wiki.iter().flat_map(|(_, pages)| pages.documents.clone()));
+        corpus.extend(
+            graph
+                .iter()
+                .flat_map(KnowledgeGraph::documents)
+                .map(|record| record.document.clone()),
+        );
+        corpus.extend(
+            bases
+                .wiki
+                .iter()
+                .flat_map(|(_, pages)| pages.documents.clone()),
+        );
     }
     clock.lap("read", corpus.len());
     if args.kar.kar || args.knowledge.is_given() {
         train_blocks(&args, graph.as_ref(), bases, corpus, out)?;
     } else {
         let usual = FactTraining::default();
-        let training = FactTraining { clozes: args.clozes, steps: args.steps.unwrap_or(usual.steps), seed: args.shared.seed };
-        let (model, report) = training.train(args.model.load()?, bases.sources[0].base.clone(), &corpus, &cli::progress())?;
+        let training = FactTraining {
+            clozes: args.clozes,
+            steps: args.steps.unwrap_or(usual.steps),
+            seed: args.shared.seed,
+        };
+        let (model, report) = training.train(
+            args.model.load()?,
+            bases.sources[0].base.clone(),
+            &corpus,
+            &cli::progress(),
+        )?;
         model.save(&args.out)?;
         match args.shared.json {
             true => cli::json_line(out, &report)?,
-            false => writeln!(out, "{} clozes; perplexity on a held-out tenth fell from {:.2} to {:.2}", report.clozes, report.perplexity_before, report.perplexity_after)?,
+            false => writeln!(
+                out,
+                "{} clozes; perplexity on a held-out tenth fell from {:.2} to {:.2}",
+                report.clozes, report.perplexity_before, report.perplexity_after
+            )?,
         }
     }
     clock.lap("train", 1);
@@ -111,32 +137,70 @@ fn train_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     Ok(())
 }
 
-fn train_blocks(args: &Args, graph: Option<&KnowledgeGraph>, bases: Bases, mut corpus: Vec<Document>, out: &mut cli::Out) -> cli::Result<()> {
+fn train_blocks(
+    args: &Args,
+    graph: Option<&KnowledgeGraph>,
+    bases: Bases,
+    mut corpus: Vec<Document>,
+    out: &mut cli::Out,
+) -> cli::Result<()> {
     let kar = &args.kar;
     let mut labelled = Vec::from_iter(graph.map(LinkedText::from_graph));
     if let Some((wiki, pages)) = &bases.wiki {
-        let given = kar.links.as_ref().map(|file| knowledge::read_links(file, wiki)).transpose()?;
+        let given = kar
+            .links
+            .as_ref()
+            .map(|file| knowledge::read_links(file, wiki))
+            .transpose()?;
         labelled.push(given.unwrap_or_else(|| LinkedText::from_links(&pages.documents, wiki)));
     }
     if let Some(wordnet) = &bases.wordnet {
-        let texts = LinkedText::read_senses(kar.senses.as_ref().context("WordNet's linker needs tagged text; give --senses FILE")?, wordnet)?;
+        let texts = LinkedText::read_senses(
+            kar.senses
+                .as_ref()
+                .context("WordNet's linker needs tagged text; give --senses FILE")?,
+            wordnet,
+        )?;
         if corpus.is_empty() {
-            let runs = texts.chunks(50).map(|run| run.iter().map(|text| text.text.as_str()).collect::<Vec<_>>().join("\n\n"));
-            corpus.extend(runs.enumerate().map(|(number, text)| Document::new(number.to_string(), text)));
+            let runs = texts.chunks(50).map(|run| {
+                run.iter()
+                    .map(|text| text.text.as_str())
+                    .collect::<Vec<_>>()
+                    .join("\n\n")
+            });
+            corpus.extend(
+                runs.enumerate()
+                    .map(|(number, text)| Document::new(number.to_string(), text)),
+            );
         }
         labelled.push(texts);
     }
-    let model = Trainable::from_files(&ModelFiles::new(&args.model.model)?.with_progress(cli::progress()), &args.model.options()?)?;
+    let model = Trainable::from_files(
+        &ModelFiles::new(&args.model.model)?.with_progress(cli::progress()),
+        &args.model.options()?,
+    )?;
     let block = |index: usize| {
         let is_wordnet = bases.wordnet.is_some() && index + 1 == labelled.len();
         Block {
-            layer: kar.layers.get(index).copied().unwrap_or(model.config().layers.saturating_sub(2).max(1) + index),
-            width: kar.widths.get(index).copied().unwrap_or(if is_wordnet { 200 } else { 300 }),
+            layer: kar
+                .layers
+                .get(index)
+                .copied()
+                .unwrap_or(model.config().layers.saturating_sub(2).max(1) + index),
+            width: kar
+                .widths
+                .get(index)
+                .copied()
+                .unwrap_or(if is_wordnet { 200 } else { 300 }),
         }
     };
     let training = KarTraining {
         blocks: (0..labelled.len()).map(block).collect(),
-        schedule: if kar.full { Schedule::Full } else { Schedule::Frozen },
+        schedule: if kar.full {
+            Schedule::Full
+        } else {
+            Schedule::Frozen
+        },
         linker_examples: kar.linker_examples,
         linker_epochs: kar.linker_epochs,
         steps: args.steps.unwrap_or(KarTraining::default().steps),
@@ -145,10 +209,20 @@ fn train_blocks(args: &Args, graph: Option<&KnowledgeGraph>, bases: Bases, mut c
     };
     let sources: Vec<_> = bases.sources.into_iter().zip(labelled).collect();
     for history in training.train(model, &sources, &corpus, &args.out, &cli::progress())? {
-        let Some((before, best)) = history.validations.first().zip(history.best()) else { continue };
+        let Some((before, best)) = history.validations.first().zip(history.best()) else {
+            continue;
+        };
         match args.shared.json {
-            true => cli::json_line(out, &json!({"terms": history.terms, "before": before.scores, "after": best.scores}))?,
-            false => writeln!(out, "before: {}\nafter:  {}", history.describe(&before.scores), history.describe(&best.scores))?,
+            true => cli::json_line(
+                out,
+                &json!({"terms": history.terms, "before": before.scores, "after": best.scores}),
+            )?,
+            false => writeln!(
+                out,
+                "before: {}\nafter:  {}",
+                history.describe(&before.scores),
+                history.describe(&best.scores)
+            )?,
         }
     }
     Ok(())

@@ -42,22 +42,46 @@ impl KnowledgeArgs {
     }
 
     pub fn read(&self, graph: Option<&KnowledgeGraph>) -> Result<Bases> {
-        let graph = graph.map(if self.facts_only { GraphBase::of_facts } else { GraphBase::new }).transpose()?.map(Arc::new);
+        let graph = graph
+            .map(if self.facts_only {
+                GraphBase::of_facts
+            } else {
+                GraphBase::new
+            })
+            .transpose()?
+            .map(Arc::new);
         let wiki = self.wikipedia.as_deref().map(read_corpus).transpose()?;
-        let wiki = wiki.map(|pages| Wikipedia::new(&pages.documents).map(|wiki| (Arc::new(wiki), pages))).transpose()?;
-        let wordnet = self.wordnet.as_ref().map(|folder| WordNet::read(folder.as_deref())).transpose()?.map(Arc::new);
+        let wiki = wiki
+            .map(|pages| Wikipedia::new(&pages.documents).map(|wiki| (Arc::new(wiki), pages)))
+            .transpose()?;
+        let wordnet = self
+            .wordnet
+            .as_ref()
+            .map(|folder| WordNet::read(folder.as_deref()))
+            .transpose()?
+            .map(Arc::new);
         let mut sources = Vec::from_iter(graph.clone().map(|base| Source::new(base)));
         sources.extend(wiki.as_ref().map(|(base, _)| Source::new(base.clone())));
         sources.extend(wordnet.clone().map(|base| Source::new(base)));
-        let first = sources.first_mut().ok_or_else(|| anyhow::anyhow!("a KnowBERT needs knowledge; give --graph FILE"))?;
+        let first = sources
+            .first_mut()
+            .ok_or_else(|| anyhow::anyhow!("a KnowBERT needs knowledge; give --graph FILE"))?;
         first.vectors.clone_from(&self.vectors);
-        Ok(Bases { graph, wiki, wordnet, sources })
+        Ok(Bases {
+            graph,
+            wiki,
+            wordnet,
+            sources,
+        })
     }
 }
 
 pub fn read_corpus(path: &Path) -> Result<Corpus> {
     let corpus = Corpus::read([path])?;
-    corpus.skipped_notes().iter().for_each(|note| eprintln!("{note}"));
+    corpus
+        .skipped_notes()
+        .iter()
+        .for_each(|note| eprintln!("{note}"));
     Ok(corpus)
 }
 

@@ -81,7 +81,9 @@ impl Bert {
             Task::Rank { .. } => self.checkpoint.require_head(HeadKind::MaskedWord)?,
         }
         let insert = self.insert.as_deref();
-        let replies = self.runner.run(&self.checkpoint, requests, Work { task, insert })?;
+        let replies = self
+            .runner
+            .run(&self.checkpoint, requests, Work { task, insert })?;
         if !replies.iter().all(Reply::is_finite) {
             let model = self.checkpoint.files.name().to_owned();
             return Err(Error::NotFinite { model });

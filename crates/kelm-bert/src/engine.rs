@@ -92,7 +92,11 @@ pub(crate) trait Readout: Kernels {
     fn read(&self, rows: &Self::Rows) -> Result<Vec<f32>>;
 
     /// Replaces the rows by what `change` makes of them as an fp32 tensor.
-    fn change(&self, rows: Self::Rows, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Self::Rows>;
+    fn change(
+        &self,
+        rows: Self::Rows,
+        change: impl FnOnce(Tensor) -> Result<Tensor>,
+    ) -> Result<Self::Rows>;
 
     /// A row for each sequence.
     fn pool(&self, rows: &Self::Rows, layout: &Self::Layout, pooling: Pooling) -> Result<Vec<f32>>;
@@ -144,7 +148,11 @@ impl<K: Readout> Network<K> {
     }
 
     /// One pass, with all of `requests` in one batch.
-    pub fn pass(&self, requests: &[&Request], Work { task, insert }: Work<'_>) -> Result<Vec<Reply>> {
+    pub fn pass(
+        &self,
+        requests: &[&Request],
+        Work { task, insert }: Work<'_>,
+    ) -> Result<Vec<Reply>> {
         let kernels = &self.kernels;
         let mut batch = Batch::default();
         let mut wanted = Vec::new();
@@ -161,14 +169,19 @@ impl<K: Readout> Network<K> {
         let forward = |wanted| {
             let (mut hidden, mut done) = (self.encoder.embed(kernels, &layout)?, 0);
             if let Some(insert) = insert {
-                let is_reached = |&&layers: &&usize| layers < depth || !matches!(task, Task::States { .. });
+                let is_reached =
+                    |&&layers: &&usize| layers < depth || !matches!(task, Task::States { .. });
                 for &layers in insert.layers().iter().filter(is_reached) {
-                    hidden = self.encoder.run(kernels, &layout, hidden, done..layers, Wanted::All)?;
-                    hidden = kernels.change(hidden, |hidden| insert.apply(layers, &batch, hidden))?;
+                    hidden =
+                        self.encoder
+                            .run(kernels, &layout, hidden, done..layers, Wanted::All)?;
+                    hidden =
+                        kernels.change(hidden, |hidden| insert.apply(layers, &batch, hidden))?;
                     done = layers;
                 }
             }
-            self.encoder.run(kernels, &layout, hidden, done..depth, wanted)
+            self.encoder
+                .run(kernels, &layout, hidden, done..depth, wanted)
         };
         let picked = || forward(Wanted::Picked);
         let logits = |kind, rows| match self.heads.iter().find(|(loaded, _)| *loaded == kind) {
@@ -196,9 +209,9 @@ impl<K: Readout> Network<K> {
                     deal(kernels.pool(&hidden, &layout, way)?, |_| 1);
                 }
             }
-            Task::Logits(kind) => {
-                deal(kernels.read(&logits(kind, picked()?)?)?, |request| request.picks.len())
-            }
+            Task::Logits(kind) => deal(kernels.read(&logits(kind, picked()?)?)?, |request| {
+                request.picks.len()
+            }),
             Task::Rank { top, is_probe } => {
                 let rows = picked()?;
                 if is_probe {
@@ -215,7 +228,9 @@ impl<K: Readout> Network<K> {
         }
         let (width, mut states) = (self.encoder.config().hidden, states.into_iter());
         for (reply, request) in replies.iter_mut().zip(requests) {
-            reply.states.extend(states.by_ref().take(width * request.picks.len()));
+            reply
+                .states
+                .extend(states.by_ref().take(width * request.picks.len()));
         }
         Ok(replies)
     }

@@ -58,14 +58,22 @@ impl Bert {
 
     fn check(&self, requests: &[Request]) -> Result<()> {
         let vocabulary = self.checkpoint.config.vocabulary;
-        let is_sound = |Request { sequence, picks, wanted }: &Request| {
+        let is_sound = |Request {
+                            sequence,
+                            picks,
+                            wanted,
+                        }: &Request| {
             !picks.is_empty()
                 && picks.end <= sequence.ids.len()
-                && wanted.iter().all(|&(pick, id)| pick < picks.len() && (id as usize) < vocabulary)
+                && wanted
+                    .iter()
+                    .all(|&(pick, id)| pick < picks.len() && (id as usize) < vocabulary)
         };
         if requests.iter().all(is_sound) {
             return Ok(());
         }
-        Err(Error::Invalid("a request picks no row, or a row or piece that does not exist".into()))
+        Err(Error::Invalid(
+            "a request picks no row, or a row or piece that does not exist".into(),
+        ))
     }
 }

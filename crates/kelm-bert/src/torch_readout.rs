@@ -10,7 +10,11 @@ impl Readout for Torch {
         to_vec(rows)
     }
 
-    fn change(&self, rows: Tensor, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    fn change(
+        &self,
+        rows: Tensor,
+        change: impl FnOnce(Tensor) -> Result<Tensor>,
+    ) -> Result<Tensor> {
         let changed = change(rows.f_to_kind(Kind::Float)?)?;
         Ok(changed.f_reshape(rows.size())?.f_to_kind(rows.f_kind()?)?)
     }

@@ -9,7 +9,10 @@ use crate::recall::Gate;
 use crate::{Block, Error, Result};
 
 pub(crate) const FILE: &str = "knowbert.json";
-const FORMAT: Format = Format { name: "kelm-knowbert", version: 1 };
+const FORMAT: Format = Format {
+    name: "kelm-knowbert",
+    version: 1,
+};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -35,11 +38,21 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
         let text = kelm_io::read_text(&path)?;
-        let damaged = |cause: serde_json::Error| Error::syntax(&path, cause.line().max(1), format!("the checkpoint is damaged ({cause}); train it again"));
+        let damaged = |cause: serde_json::Error| {
+            Error::syntax(
+                &path,
+                cause.line().max(1),
+                format!("the checkpoint is damaged ({cause}); train it again"),
+            )
+        };
         let header: Header = serde_json::from_str(&text).map_err(damaged)?;
         FORMAT.check(&path, &header.format, header.version)?;
         match serde_json::from_str(&text).map_err(damaged)? {
-            Self::Facts { gate, .. } if !gate.is_whole() => Err(Error::syntax(&path, 1, "the gate lacks weights; train it again")),
+            Self::Facts { gate, .. } if !gate.is_whole() => Err(Error::syntax(
+                &path,
+                1,
+                "the gate lacks weights; train it again",
+            )),
             manifest => Ok(manifest),
         }
     }

@@ -28,7 +28,9 @@ pub enum Error {
         reason: String,
     },
     /// A knowledge base has nothing to read.
-    #[error("the knowledge base has no {what}; give a graph that was built from documents or triples")]
+    #[error(
+        "the knowledge base has no {what}; give a graph that was built from documents or triples"
+    )]
     Empty {
         /// What it lacks.
         what: &'static str,

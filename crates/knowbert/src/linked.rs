@@ -40,7 +40,11 @@ impl LinkedText {
     }
 
     fn label(&mut self, range: Range<usize>, entities: impl IntoIterator<Item = u32>) {
-        self.labels.push(Label { range, entities: entities.into_iter().collect(), candidates: Vec::new() });
+        self.labels.push(Label {
+            range,
+            entities: entities.into_iter().collect(),
+            candidates: Vec::new(),
+        });
     }
 
     /// The paragraphs of wiki pages that hold a link.
@@ -49,9 +53,18 @@ impl LinkedText {
         for page in pages {
             let (mut start, mut links) = (0, page.links.iter().peekable());
             for paragraph in page.text.split_inclusive("\n\n") {
-                let mut text = Self { text: paragraph.to_owned(), labels: Vec::new() };
-                while let Some(link) = links.next_if(|link| link.anchor.start < start + paragraph.len()) {
-                    text.label(link.anchor.start.saturating_sub(start)..link.anchor.end.saturating_sub(start), wiki.entity(&link.target));
+                let mut text = Self {
+                    text: paragraph.to_owned(),
+                    labels: Vec::new(),
+                };
+                while let Some(link) =
+                    links.next_if(|link| link.anchor.start < start + paragraph.len())
+                {
+                    text.label(
+                        link.anchor.start.saturating_sub(start)
+                            ..link.anchor.end.saturating_sub(start),
+                        wiki.entity(&link.target),
+                    );
                 }
                 start += paragraph.len();
                 texts.extend((!text.labels.is_empty()).then_some(text));
@@ -66,10 +79,22 @@ impl LinkedText {
         let mut texts = Vec::new();
         for record in graph.documents() {
             for (index, range) in record.sentences.iter().enumerate() {
-                let mut text = Self { text: record.sentence_text(index).to_owned(), labels: Vec::new() };
-                for mention in record.mentions_within(range.clone()).iter().filter(|mention| mention.reference != Reference::Pronoun) {
-                    let entity = graph.entity_of(record.id(), mention).map(|entity| entity.id().index() as u32);
-                    text.label(mention.range.start - range.start..mention.range.end - range.start, entity);
+                let mut text = Self {
+                    text: record.sentence_text(index).to_owned(),
+                    labels: Vec::new(),
+                };
+                for mention in record
+                    .mentions_within(range.clone())
+                    .iter()
+                    .filter(|mention| mention.reference != Reference::Pronoun)
+                {
+                    let entity = graph
+                        .entity_of(record.id(), mention)
+                        .map(|entity| entity.id().index() as u32);
+                    text.label(
+                        mention.range.start - range.start..mention.range.end - range.start,
+                        entity,
+                    );
                 }
                 texts.extend((!text.labels.is_empty()).then_some(text));
             }
@@ -89,15 +114,26 @@ impl LinkedText {
                 }
                 [token] => drop(text.push(token)),
                 [token, "B", _, title, ref more @ ..] => {
-                    let page = more.first().and_then(|address| address.split_once("/wiki/"));
+                    let page = more
+                        .first()
+                        .and_then(|address| address.split_once("/wiki/"));
                     let range = text.push(token);
                     text.label(range, wiki.entity(page.map_or(title, |(_, title)| title)));
                 }
                 [token, "I", _, _, ..] if !text.labels.is_empty() => {
                     let end = text.push(token).end;
-                    text.labels.last_mut().into_iter().for_each(|label| label.range.end = end);
+                    text.labels
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|label| label.range.end = end);
                 }
-                _ => return Err(Error::syntax(path, line, "expected a token alone, or with B or I, the mention and its entity, separated by tabs")),
+                _ => {
+                    return Err(Error::syntax(
+                        path,
+                        line,
+                        "expected a token alone, or with B or I, the mention and its entity, separated by tabs",
+                    ));
+                }
             }
         }
         Ok(texts)
@@ -123,10 +159,20 @@ impl LinkedText {
         }
         let sentence = |row: kelm_io::Result<(usize, Sentence)>| {
             let ((line, sentence), mut text) = (row?, Self::default());
-            let ranges: Vec<_> = sentence.tokens.iter().map(|token| text.push(token)).collect();
+            let ranges: Vec<_> = sentence
+                .tokens
+                .iter()
+                .map(|token| text.push(token))
+                .collect();
             for sense in sentence.senses {
-                let range = ranges.get(sense.token).ok_or_else(|| Error::syntax(path, line, "a sense is of a token that the sentence lacks"))?;
-                text.label(range.clone(), synsets(sense.keys.iter().map(String::as_str), wordnet).map_err(|reason| Error::syntax(path, line, reason))?);
+                let range = ranges.get(sense.token).ok_or_else(|| {
+                    Error::syntax(path, line, "a sense is of a token that the sentence lacks")
+                })?;
+                text.label(
+                    range.clone(),
+                    synsets(sense.keys.iter().map(String::as_str), wordnet)
+                        .map_err(|reason| Error::syntax(path, line, reason))?,
+                );
             }
             Ok(text)
         };
@@ -135,33 +181,77 @@ impl LinkedText {
 }
 
 fn synsets<'k>(keys: impl Iterator<Item = &'k str>, wordnet: &WordNet) -> Result<Vec<u32>, String> {
-    keys.map(|key| wordnet.sense(key).ok_or_else(|| format!("this WordNet has no sense {key}; use the version that the text was tagged with"))).collect()
+    keys.map(|key| {
+        wordnet.sense(key).ok_or_else(|| {
+            format!(
+                "this WordNet has no sense {key}; use the version that the text was tagged with"
+            )
+        })
+    })
+    .collect()
 }
 
 fn read_framework(path: &Path, wordnet: &WordNet) -> Result<Vec<LinkedText>> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let key_path = path.with_file_name(name.replace("data.xml", "gold.key.txt"));
     let (xml, keys) = (kelm_io::read_text(path)?, kelm_io::read_text(&key_path)?);
-    let keys: FxHashMap<&str, &str> = keys.lines().filter_map(|line| line.split_once(' ')).collect();
+    let keys: FxHashMap<&str, &str> = keys
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .collect();
     let (mut reader, mut texts) = (quick_xml::Reader::from_str(&xml), Vec::new());
     let mut read = || -> Result<(), Box<dyn std::error::Error>> {
         let mut text = LinkedText::default();
         loop {
             match reader.read_event()? {
                 Event::Eof => return Ok(()),
-                Event::End(end) if end.local_name().into_inner() == "sentence" => texts.push(std::mem::take(&mut text)),
-                Event::Start(start) if matches!(start.local_name().into_inner(), "wf" | "instance") => {
-                    let range = text.push(&quick_xml::escape::unescape(&reader.read_text(start.name())?.xml10_content())?);
-                    let attribute = |name: &str| Some(start.try_get_attribute(name).ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned());
+                Event::End(end) if end.local_name().into_inner() == "sentence" => {
+                    texts.push(std::mem::take(&mut text))
+                }
+                Event::Start(start)
+                    if matches!(start.local_name().into_inner(), "wf" | "instance") =>
+                {
+                    let range = text.push(&quick_xml::escape::unescape(
+                        &reader.read_text(start.name())?.xml10_content(),
+                    )?);
+                    let attribute = |name: &str| {
+                        Some(
+                            start
+                                .try_get_attribute(name)
+                                .ok()??
+                                .normalized_value(XmlVersion::Implicit1_0)
+                                .ok()?
+                                .into_owned(),
+                        )
+                    };
                     let Some(id) = attribute("id") else { continue };
-                    let gold = keys.get(id.as_str()).ok_or_else(|| format!("{} has no key for {id}", key_path.display()))?;
-                    let candidates = wordnet.senses_of(&attribute("lemma").unwrap_or_default(), &attribute("pos").unwrap_or_default());
-                    text.labels.push(Label { range, entities: synsets(gold.split_whitespace(), wordnet)?, candidates: candidates.to_vec() });
+                    let gold = keys
+                        .get(id.as_str())
+                        .ok_or_else(|| format!("{} has no key for {id}", key_path.display()))?;
+                    let candidates = wordnet.senses_of(
+                        &attribute("lemma").unwrap_or_default(),
+                        &attribute("pos").unwrap_or_default(),
+                    );
+                    text.labels.push(Label {
+                        range,
+                        entities: synsets(gold.split_whitespace(), wordnet)?,
+                        candidates: candidates.to_vec(),
+                    });
                 }
                 _ => {}
             }
         }
     };
-    read().map_err(|cause| Error::syntax(path, 1 + xml.bytes().take(reader.buffer_position() as usize).filter(|&byte| byte == b'\n').count(), cause))?;
+    read().map_err(|cause| {
+        Error::syntax(
+            path,
+            1 + xml
+                .bytes()
+                .take(reader.buffer_position() as usize)
+                .filter(|&byte| byte == b'\n')
+                .count(),
+            cause,
+        )
+    })?;
     Ok(texts)
 }

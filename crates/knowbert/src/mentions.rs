@@ -18,10 +18,19 @@ pub(crate) struct Mention {
 /// of a masked word.
 pub(crate) fn mentions(base: &dyn KnowledgeBase, words: &[Word]) -> Vec<Mention> {
     let (mut found, mut run) = (Vec::new(), Vec::new());
-    for (start, first) in words.iter().enumerate().filter(|(_, word)| word.kind == Kind::Word) {
+    for (start, first) in words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| word.kind == Kind::Word)
+    {
         run.clear();
-        let rest = words[start..].iter().take_while(|word| matches!(word.kind, Kind::Word | Kind::Mark));
-        for last in rest.filter(|word| word.kind == Kind::Word).take(base.longest_mention()) {
+        let rest = words[start..]
+            .iter()
+            .take_while(|word| matches!(word.kind, Kind::Word | Kind::Mark));
+        for last in rest
+            .filter(|word| word.kind == Kind::Word)
+            .take(base.longest_mention())
+        {
             run.push(last.text.as_str());
             let candidates = normalised(base.candidates(&run), base);
             if !candidates.is_empty() {
@@ -34,11 +43,18 @@ pub(crate) fn mentions(base: &dyn KnowledgeBase, words: &[Word]) -> Vec<Mention>
 }
 
 /// The likeliest of the candidates that exist.
-pub(crate) fn normalised(mut candidates: Vec<Candidate>, base: &dyn KnowledgeBase) -> Vec<Candidate> {
-            candidates.retain(|candidate| (candidate.entity as usize) < base.entities().len() && candidate.prior > 0.0);
-            candidates.sort_by(|a, b| b.prior.total_cmp(&a.prior));
-            candidates.truncate(MOST_CANDIDATES);
-            let total: f32 = candidates.iter().map(|candidate| candidate.prior).sum();
-            candidates.iter_mut().for_each(|candidate| candidate.prior /= total);
+pub(crate) fn normalised(
+    mut candidates: Vec<Candidate>,
+    base: &dyn KnowledgeBase,
+) -> Vec<Candidate> {
+    candidates.retain(|candidate| {
+        (candidate.entity as usize) < base.entities().len() && candidate.prior > 0.0
+    });
+    candidates.sort_by(|a, b| b.prior.total_cmp(&a.prior));
+    candidates.truncate(MOST_CANDIDATES);
+    let total: f32 = candidates.iter().map(|candidate| candidate.prior).sum();
+    candidates
+        .iter_mut()
+        .for_each(|candidate| candidate.prior /= total);
     candidates
 }

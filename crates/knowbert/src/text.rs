@@ -15,14 +15,20 @@ use crate::Result;
 pub(crate) fn plain_words(text: &str) -> Vec<String> {
     let folded = fold(text);
     let words = folded.split(|c: char| !c.is_alphanumeric());
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.nfd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
+    text.nfd()
+        .filter(|&c| !is_combining_mark(c))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +76,9 @@ impl Vocabulary {
             Ok((text, kind))
         };
         Ok(Self {
-            pieces: (0..config.vocabulary as u32).map(piece).collect::<Result<_>>()?,
+            pieces: (0..config.vocabulary as u32)
+                .map(piece)
+                .collect::<Result<_>>()?,
             marks_starts,
         })
     }
@@ -78,9 +86,15 @@ impl Vocabulary {
     pub fn words(&self, ids: &[u32]) -> Vec<Word> {
         let mut words: Vec<Word> = Vec::with_capacity(ids.len());
         for (at, &id) in ids.iter().enumerate() {
-            let (text, mut kind) = self.pieces.get(id as usize).map_or(("", Kind::Mark), |(text, kind)| (text.as_str(), *kind));
+            let (text, mut kind) = self
+                .pieces
+                .get(id as usize)
+                .map_or(("", Kind::Mark), |(text, kind)| (text.as_str(), *kind));
             match words.last_mut() {
-                Some(last) if kind == Kind::Fragment && matches!(last.kind, Kind::Word | Kind::Fragment) => {
+                Some(last)
+                    if kind == Kind::Fragment
+                        && matches!(last.kind, Kind::Word | Kind::Fragment) =>
+                {
                     last.text.push_str(text);
                     last.pieces.end += 1;
                     continue;
@@ -101,7 +115,10 @@ impl Vocabulary {
 
 /// The name of the table of word embeddings.
 pub(crate) fn word_table(config: &Config) -> String {
-    format!("{}.embeddings.word_embeddings.weight", config.family.prefix())
+    format!(
+        "{}.embeddings.word_embeddings.weight",
+        config.family.prefix()
+    )
 }
 
 /// A table without the mean of its rows, which all embeddings share and which says nothing.

@@ -263,3 +263,26 @@ fn removing_a_class_joins_its_children_to_its_parents() {
         [smaller.find("A").unwrap()]
     );
 }
+
+#[test]
+#[ignore = "needs files of one ontology in KELM_ONTOLOGY_COPIES, written like PATH"]
+fn copies_of_a_real_ontology_agree() {
+    let paths = std::env::var_os("KELM_ONTOLOGY_COPIES").unwrap();
+    let copies: Vec<_> = std::env::split_paths(&paths)
+        .map(|path| Ontology::read(path).unwrap())
+        .collect();
+    assert!(copies.len() > 1);
+    for copy in &copies[1..] {
+        let (expected, found) = (summary(&copies[0]), summary(copy));
+        assert_eq!(expected.len(), found.len(), "{}", copy.name());
+        for (expected, found) in expected.iter().zip(&found) {
+            assert_eq!(expected, found, "{}", copy.name());
+        }
+        assert_eq!(
+            copies[0].disjoint_sets(),
+            copy.disjoint_sets(),
+            "{}",
+            copy.name()
+        );
+    }
+}

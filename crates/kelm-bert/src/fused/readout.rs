@@ -18,10 +18,17 @@ impl Readout for Fused {
             .collect())
     }
 
-    fn change(&self, mut rows: Matrix, change: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Matrix> {
+    fn change(
+        &self,
+        mut rows: Matrix,
+        change: impl FnOnce(Tensor) -> Result<Tensor>,
+    ) -> Result<Matrix> {
         let (shape, columns) = ([rows.rows as i64, rows.columns as i64], rows.columns);
         let changed = change(Tensor::f_from_slice(&self.read(&rows)?)?.f_view(shape)?)?;
-        for (row, values) in to_vec(&changed.f_reshape(shape)?)?.chunks(columns).enumerate() {
+        for (row, values) in to_vec(&changed.f_reshape(shape)?)?
+            .chunks(columns)
+            .enumerate()
+        {
             floats_mut(rows.row_mut(row))[..columns].copy_from_slice(values);
         }
         Ok(rows)

@@ -47,8 +47,8 @@ pub use torch::Torch;
 pub use torch::to_vec;
 pub use torch_layout::TorchLayout;
 
-pub use crate::engine::{Reply, Request};
-pub use crate::insert::Insert;
 pub use crate::checkpoint::{
     Activation, Checkpoint, Config, Family, SpecialPieces, Tokenizer, Weights,
 };
+pub use crate::engine::{Reply, Request};
+pub use crate::insert::Insert;

@@ -22,9 +22,15 @@ impl Aliases {
         }
         self.longest = self.longest.max(words.len());
         let known = self.names.entry(words.join(" ")).or_default();
-        match known.iter_mut().find(|candidate| candidate.entity == entity) {
+        match known
+            .iter_mut()
+            .find(|candidate| candidate.entity == entity)
+        {
             Some(candidate) => candidate.prior += count,
-            None => known.push(Candidate { entity, prior: count }),
+            None => known.push(Candidate {
+                entity,
+                prior: count,
+            }),
         }
     }
 
@@ -38,8 +44,16 @@ impl Aliases {
             return Vec::new();
         }
         let name = words.join(" ");
-        let forms = [Some(name.as_str()), name.strip_suffix('s'), name.strip_suffix("es")];
-        let found = forms.into_iter().flatten().map(|form| self.get(form)).find(|found| !found.is_empty());
+        let forms = [
+            Some(name.as_str()),
+            name.strip_suffix('s'),
+            name.strip_suffix("es"),
+        ];
+        let found = forms
+            .into_iter()
+            .flatten()
+            .map(|form| self.get(form))
+            .find(|found| !found.is_empty());
         found.unwrap_or_default().to_vec()
     }
 }

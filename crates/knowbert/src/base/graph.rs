@@ -24,24 +24,49 @@ impl GraphBase {
     pub fn new(graph: &KnowledgeGraph) -> Result<Self> {
         let mut base = Self::describe(graph);
         for record in graph.documents() {
-            let (entities, title) = (graph.entities_in(record.id()), graph.title_entity(record.id()));
+            let (entities, title) = (
+                graph.entities_in(record.id()),
+                graph.title_entity(record.id()),
+            );
             let mut statements = FxHashMap::<usize, Vec<_>>::default();
             for statement in &record.statements {
-                statements.entry(statement.sentence as usize).or_default().push(statement);
+                statements
+                    .entry(statement.sentence as usize)
+                    .or_default()
+                    .push(statement);
             }
             for (index, range) in record.sentences.iter().enumerate() {
-                let (text, own) = (record.sentence_text(index), statements.remove(&index).unwrap_or_default());
-                let has_gap = record.document.gaps.iter().any(|gap| gap.start < range.end && range.start < gap.end);
-                if has_gap || own.iter().any(|statement| statement.wording.sentence() == text) {
+                let (text, own) = (
+                    record.sentence_text(index),
+                    statements.remove(&index).unwrap_or_default(),
+                );
+                let has_gap = record
+                    .document
+                    .gaps
+                    .iter()
+                    .any(|gap| gap.start < range.end && range.start < gap.end);
+                if has_gap
+                    || own
+                        .iter()
+                        .any(|statement| statement.wording.sentence() == text)
+                {
                     continue;
                 }
-                let mentioned = record.mentions_within(range.clone()).iter().filter_map(|mention| entities.get(mention.term as usize).copied());
+                let mentioned = record
+                    .mentions_within(range.clone())
+                    .iter()
+                    .filter_map(|mention| entities.get(mention.term as usize).copied());
                 base.facts.push(Fact {
                     text: text.to_owned(),
                     relation: None,
-                    entities: mentioned.chain(title.map(|entity| entity.id())).map(|id| id.index() as u32).collect(),
+                    entities: mentioned
+                        .chain(title.map(|entity| entity.id()))
+                        .map(|id| id.index() as u32)
+                        .collect(),
                     topic: title.map_or("", |entity| entity.name()).to_owned(),
-                    is_qualified: own.iter().any(|statement| !statement.modality.is_asserted()),
+                    is_qualified: own
+                        .iter()
+                        .any(|statement| !statement.modality.is_asserted()),
                     doc: record.id().to_owned(),
                     range: range.clone(),
                 });
@@ -80,27 +105,42 @@ impl GraphBase {
         for fact in graph.facts() {
             let (wording, source, text) = (fact.wording(), fact.best_source(), fact.sentence());
             let ends = [fact.subject(), fact.object()];
-            for (own, other) in [(ends[0], ends[1]), (ends[1], ends[0])].into_iter().filter(|_| fact.modality().is_asserted()) {
+            for (own, other) in [(ends[0], ends[1]), (ends[1], ends[0])]
+                .into_iter()
+                .filter(|_| fact.modality().is_asserted())
+            {
                 described[own.id().index()] += 1;
                 if described[own.id().index()] <= DESCRIBING_FACTS {
-                    entities[own.id().index()].description.extend([" ", other.name()]);
+                    entities[own.id().index()]
+                        .description
+                        .extend([" ", other.name()]);
                 }
             }
             let title = graph.title_entity(&source.document().id);
-            let before = [&wording.lead, &wording.subject].into_iter().filter(|part| !part.is_empty());
+            let before = [&wording.lead, &wording.subject]
+                .into_iter()
+                .filter(|part| !part.is_empty());
             let start = before.map(|part| part.len() + 1).sum::<usize>();
             let relation = start..start + wording.relation.len();
             facts.push(Fact {
                 relation: Some(relation).filter(|bytes| text.get(bytes.clone()).is_some()),
                 text,
-                entities: ends.into_iter().chain(title).map(|entity| entity.id().index() as u32).collect(),
+                entities: ends
+                    .into_iter()
+                    .chain(title)
+                    .map(|entity| entity.id().index() as u32)
+                    .collect(),
                 topic: title.map_or("", |entity| entity.name()).to_owned(),
                 is_qualified: !fact.modality().is_asserted(),
                 doc: source.document().id.clone(),
                 range: source.range(),
             });
         }
-        Self { entities, aliases, facts }
+        Self {
+            entities,
+            aliases,
+            facts,
+        }
     }
 }
 

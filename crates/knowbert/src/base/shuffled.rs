@@ -21,7 +21,10 @@ impl Shuffled {
     pub fn new(base: Arc<dyn KnowledgeBase>, seed: u64) -> Self {
         let mut counts = vec![0_usize; base.entities().len()];
         for &entity in base.facts().iter().flat_map(|fact| &fact.entities) {
-            counts.get_mut(entity as usize).into_iter().for_each(|count| *count += 1);
+            counts
+                .get_mut(entity as usize)
+                .into_iter()
+                .for_each(|count| *count += 1);
         }
         let mut order: Vec<usize> = (0..counts.len()).collect();
         order.shuffle(&mut kelm_bert::train::Random::seed_from_u64(seed));
@@ -29,10 +32,15 @@ impl Shuffled {
         let (mut heirs, mut entities) = (vec![0; order.len()], base.entities().to_vec());
         for (&owner, &heir) in order.iter().zip(order.iter().cycle().skip(1)) {
             heirs[owner] = heir as u32;
-            entities[heir].description.clone_from(&base.entities()[owner].description);
+            entities[heir]
+                .description
+                .clone_from(&base.entities()[owner].description);
         }
         let passed_on = |fact: &Fact| {
-            let heirs = fact.entities.iter().filter_map(|&entity| heirs.get(entity as usize).copied());
+            let heirs = fact
+                .entities
+                .iter()
+                .filter_map(|&entity| heirs.get(entity as usize).copied());
             Fact {
                 entities: heirs.filter(|heir| !fact.entities.contains(heir)).collect(),
                 ..fact.clone()

@@ -26,37 +26,60 @@ pub struct Wikipedia {
 fn key(title: &str) -> String {
     let mut characters = title.trim().chars();
     let first = characters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(characters).collect::<String>().replace(' ', "_")
+    first
+        .chain(characters)
+        .collect::<String>()
+        .replace(' ', "_")
 }
 
 impl Wikipedia {
     /// Counts the titles, redirects and link anchors of the pages of a dump.
     pub fn new(pages: &[Document]) -> Result<Self> {
         let mut wiki = Self::default();
-        let titled = || pages.iter().filter_map(|page| Some((page, page.title.as_deref()?)));
+        let titled = || {
+            pages
+                .iter()
+                .filter_map(|page| Some((page, page.title.as_deref()?)))
+        };
         for (page, title) in titled() {
             let entity = wiki.enter(title);
             let lead = &page.text[..page.text.floor_char_boundary(LEAD_BYTES)];
-            wiki.entities[entity as usize].description.extend([" ", lead]);
+            wiki.entities[entity as usize]
+                .description
+                .extend([" ", lead]);
             for redirect in &page.aliases {
                 wiki.titles.entry(key(redirect)).or_insert(entity);
                 wiki.aliases.add(redirect, entity, 1.0);
             }
         }
         let mut contexts = vec![CONTEXTS; wiki.entities.len()];
-        for (page, link) in pages.iter().flat_map(|page| page.links.iter().map(move |link| (page, link))) {
+        for (page, link) in pages
+            .iter()
+            .flat_map(|page| page.links.iter().map(move |link| (page, link)))
+        {
             let (entity, text) = (wiki.enter(&link.target), &page.text);
-            wiki.aliases.add(text.get(link.anchor.clone()).unwrap_or_default(), entity, 1.0);
+            wiki.aliases.add(
+                text.get(link.anchor.clone()).unwrap_or_default(),
+                entity,
+                1.0,
+            );
             contexts.resize(wiki.entities.len(), 0);
             if contexts[entity as usize] < CONTEXTS {
                 contexts[entity as usize] += 1;
-                let ends = [link.anchor.start.saturating_sub(CONTEXT_BYTES), link.anchor.end + CONTEXT_BYTES];
+                let ends = [
+                    link.anchor.start.saturating_sub(CONTEXT_BYTES),
+                    link.anchor.end + CONTEXT_BYTES,
+                ];
                 let [start, end] = ends.map(|at| text.floor_char_boundary(at));
-                wiki.entities[entity as usize].description.extend([" ", text.get(start..end).unwrap_or_default()]);
+                wiki.entities[entity as usize]
+                    .description
+                    .extend([" ", text.get(start..end).unwrap_or_default()]);
             }
         }
         if wiki.entities.is_empty() {
-            return Err(Error::Empty { what: "titled pages or links" });
+            return Err(Error::Empty {
+                what: "titled pages or links",
+            });
         }
         Ok(wiki)
     }
@@ -69,7 +92,8 @@ impl Wikipedia {
     fn enter(&mut self, title: &str) -> u32 {
         *self.titles.entry(key(title)).or_insert_with_key(|key| {
             let number = self.entities.len() as u32;
-            self.aliases.add(title.split(" (").next().unwrap_or(title), number, 1.0);
+            self.aliases
+                .add(title.split(" (").next().unwrap_or(title), number, 1.0);
             self.entities.push(Entity {
                 key: key.clone(),
                 name: title.to_owned(),
@@ -86,7 +110,11 @@ impl KnowledgeBase for Wikipedia {
     }
 
     fn candidates(&self, words: &[&str]) -> Vec<Candidate> {
-        match [words.first(), words.last()].into_iter().flatten().any(|word| is_function_word(word)) {
+        match [words.first(), words.last()]
+            .into_iter()
+            .flatten()
+            .any(|word| is_function_word(word))
+        {
             true => Vec::new(),
             false => self.aliases.find(words),
         }

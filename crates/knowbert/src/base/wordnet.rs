@@ -15,9 +15,38 @@ const DEBIAN_FOLDER: &str = "/usr/share/wordnet";
 type Part = (&'static str, char, &'static [(&'static str, &'static str)]);
 
 const PARTS: [Part; 4] = [
-    ("noun", 'n', &[("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh"), ("men", "man"), ("ies", "y")]),
-    ("verb", 'v', &[("s", ""), ("ies", "y"), ("es", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")]),
-    ("adj", 'a', &[("er", ""), ("est", ""), ("er", "e"), ("est", "e")]),
+    (
+        "noun",
+        'n',
+        &[
+            ("s", ""),
+            ("ses", "s"),
+            ("xes", "x"),
+            ("zes", "z"),
+            ("ches", "ch"),
+            ("shes", "sh"),
+            ("men", "man"),
+            ("ies", "y"),
+        ],
+    ),
+    (
+        "verb",
+        'v',
+        &[
+            ("s", ""),
+            ("ies", "y"),
+            ("es", ""),
+            ("ed", "e"),
+            ("ed", ""),
+            ("ing", "e"),
+            ("ing", ""),
+        ],
+    ),
+    (
+        "adj",
+        'a',
+        &[("er", ""), ("est", ""), ("er", "e"), ("est", "e")],
+    ),
     ("adv", 'r', &[]),
 ];
 
@@ -38,22 +67,37 @@ impl WordNet {
         let folder = folder.map_or(PathBuf::from(DEBIAN_FOLDER), Path::to_owned);
         let index = folder.join("index.sense");
         if !index.is_file() {
-            let advice = "install wordnet-base and wordnet-sense-index, or give WordNet's dict folder";
-            return Err(Error::Invalid(format!("there is no {}; {advice}", index.display())));
+            let advice =
+                "install wordnet-base and wordnet-sense-index, or give WordNet's dict folder";
+            return Err(Error::Invalid(format!(
+                "there is no {}; {advice}",
+                index.display()
+            )));
         }
-        let (mut wordnet, mut numbers, mut broader) = (Self::default(), FxHashMap::default(), Vec::new());
+        let (mut wordnet, mut numbers, mut broader) =
+            (Self::default(), FxHashMap::default(), Vec::new());
         for (part, (name, letter, _)) in PARTS.into_iter().enumerate() {
             let path = folder.join(format!("data.{name}"));
             // The licence at the top is indented.
-            for (line, text) in (1..).zip(kelm_io::read_text(&path)?.lines()).filter(|(_, text)| !text.is_empty() && !text.starts_with(' ')) {
-                let (entity, above) = synset(text, letter).ok_or_else(|| Error::syntax(&path, line, "this is not a synset; restore the file"))?;
+            for (line, text) in (1..)
+                .zip(kelm_io::read_text(&path)?.lines())
+                .filter(|(_, text)| !text.is_empty() && !text.starts_with(' '))
+            {
+                let (entity, above) = synset(text, letter).ok_or_else(|| {
+                    Error::syntax(&path, line, "this is not a synset; restore the file")
+                })?;
                 numbers.insert(entity.key.clone(), wordnet.entities.len() as u32);
                 wordnet.entities.push(entity);
                 broader.push(above);
             }
             for text in kelm_io::read_text(folder.join(format!("{name}.exc")))?.lines() {
-                let mut forms = text.split_whitespace().map(|form| plain_words(form).join(" "));
-                wordnet.irregular[part].entry(forms.next().unwrap_or_default()).or_default().extend(forms);
+                let mut forms = text
+                    .split_whitespace()
+                    .map(|form| plain_words(form).join(" "));
+                wordnet.irregular[part]
+                    .entry(forms.next().unwrap_or_default())
+                    .or_default()
+                    .extend(forms);
             }
         }
         for (number, above) in broader.into_iter().enumerate() {
@@ -62,14 +106,24 @@ impl WordNet {
                 wordnet.entities[number].description.extend([" ", &name]);
             }
         }
-        for (line, text) in (1..).zip(kelm_io::read_text(&index)?.lines()).filter(|(_, text)| !text.is_empty()) {
-            wordnet.add_sense(text, &numbers).ok_or_else(|| Error::syntax(&index, line, "this is not a sense of the data files; use files of one WordNet version"))?;
+        for (line, text) in (1..)
+            .zip(kelm_io::read_text(&index)?.lines())
+            .filter(|(_, text)| !text.is_empty())
+        {
+            wordnet.add_sense(text, &numbers).ok_or_else(|| {
+                Error::syntax(
+                    &index,
+                    line,
+                    "this is not a sense of the data files; use files of one WordNet version",
+                )
+            })?;
         }
         Ok(wordnet)
     }
 
     fn add_sense(&mut self, line: &str, numbers: &FxHashMap<String, u32>) -> Option<()> {
-        let [key, offset, rank, count] = <[&str; 4]>::try_from(line.split_whitespace().collect::<Vec<_>>()).ok()?;
+        let [key, offset, rank, count] =
+            <[&str; 4]>::try_from(line.split_whitespace().collect::<Vec<_>>()).ok()?;
         let (lemma, rest) = key.split_once('%')?;
         // 5 is an adjective satellite.
         let part = *[0, 1, 2, 3, 2].get(rest.get(..1)?.parse::<usize>().ok()?.checked_sub(1)?)?;
@@ -88,13 +142,27 @@ impl WordNet {
 
     /// The synsets of a lemma as a `noun`, `verb`, `adj` or `adv`, with their counts plus one.
     pub fn senses_of(&self, lemma: &str, part_of_speech: &str) -> &[Candidate] {
-        let part = PARTS.iter().position(|part| part.0.eq_ignore_ascii_case(part_of_speech));
-        part.map_or(&[], |part| self.lemmas[part].get(&plain_words(lemma).join(" ")))
+        let part = PARTS
+            .iter()
+            .position(|part| part.0.eq_ignore_ascii_case(part_of_speech));
+        part.map_or(&[], |part| {
+            self.lemmas[part].get(&plain_words(lemma).join(" "))
+        })
     }
 
     fn base_forms<'a>(&'a self, word: &'a str, part: usize) -> impl Iterator<Item = String> {
-        let regular = PARTS[part].2.iter().filter_map(move |(ending, base)| Some(format!("{}{base}", word.strip_suffix(ending).filter(|root| root.len() > 1)?)));
-        self.irregular[part].get(word).into_iter().flatten().cloned().chain(regular)
+        let regular = PARTS[part].2.iter().filter_map(move |(ending, base)| {
+            Some(format!(
+                "{}{base}",
+                word.strip_suffix(ending).filter(|root| root.len() > 1)?
+            ))
+        });
+        self.irregular[part]
+            .get(word)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain(regular)
     }
 }
 
@@ -104,14 +172,25 @@ fn synset(line: &str, letter: char) -> Option<(Entity, Vec<String>)> {
     let fields: Vec<&str> = head.split_whitespace().collect();
     let count = usize::from(u8::from_str_radix(fields.get(3)?, 16).ok()?);
     let lemmas = fields.get(4..4 + 2 * count)?.iter().step_by(2);
-    let lemmas: Vec<String> = lemmas.map(|lemma| lemma.split('(').next().unwrap_or(lemma).replace('_', " ")).collect();
-    let pointers = fields.get(5 + 2 * count..)?.chunks_exact(4).filter(|pointer| ["@", "@i", "&"].contains(&pointer[0]));
+    let lemmas: Vec<String> = lemmas
+        .map(|lemma| lemma.split('(').next().unwrap_or(lemma).replace('_', " "))
+        .collect();
+    let pointers = fields
+        .get(5 + 2 * count..)?
+        .chunks_exact(4)
+        .filter(|pointer| ["@", "@i", "&"].contains(&pointer[0]));
     let entity = Entity {
         key: format!("{}-{letter}", fields.first()?),
         description: format!("{}: {}", lemmas.join(", "), gloss.trim()),
         name: lemmas.join(", "),
     };
-    Some((entity, pointers.take(2).map(|pointer| format!("{}-{letter}", pointer[1])).collect()))
+    Some((
+        entity,
+        pointers
+            .take(2)
+            .map(|pointer| format!("{}-{letter}", pointer[1]))
+            .collect(),
+    ))
 }
 
 impl KnowledgeBase for WordNet {
@@ -123,12 +202,28 @@ impl KnowledgeBase for WordNet {
         let mut found: Vec<Candidate> = Vec::new();
         for part in 0..PARTS.len() {
             // A verb phrase is inflected at its start, and any other at its end.
-            let at = if PARTS[part].1 == 'v' { 0 } else { words.len().saturating_sub(1) };
-            let Some(&inflected) = words.get(at) else { break };
-            for form in [inflected.to_owned()].into_iter().chain(self.base_forms(inflected, part)) {
-                let name = [&words[..at], &[form.as_str()], &words[at + 1..]].concat().join(" ");
+            let at = if PARTS[part].1 == 'v' {
+                0
+            } else {
+                words.len().saturating_sub(1)
+            };
+            let Some(&inflected) = words.get(at) else {
+                break;
+            };
+            for form in [inflected.to_owned()]
+                .into_iter()
+                .chain(self.base_forms(inflected, part))
+            {
+                let name = [&words[..at], &[form.as_str()], &words[at + 1..]]
+                    .concat()
+                    .join(" ");
                 for candidate in self.lemmas[part].get(&name) {
-                    found.extend(found.iter().all(|known| known.entity != candidate.entity).then_some(*candidate));
+                    found.extend(
+                        found
+                            .iter()
+                            .all(|known| known.entity != candidate.entity)
+                            .then_some(*candidate),
+                    );
                 }
             }
         }

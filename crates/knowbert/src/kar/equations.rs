@@ -27,17 +27,36 @@ pub(super) fn shapes(prefix: &str, block: &Block, hidden: usize) -> Shapes {
         ("linker.prior_out".to_owned(), [1, PRIOR_HIDDEN]),
         ("reader.up".to_owned(), [hidden, width]),
     ];
-    let mut norms = ["linker.span_norm", "linker.entity_norm", "reader.sum_norm"].map(|name| (name.to_owned(), width)).to_vec();
+    let mut norms = ["linker.span_norm", "linker.entity_norm", "reader.sum_norm"]
+        .map(|name| (name.to_owned(), width))
+        .to_vec();
     norms.push(("reader.output_norm".to_owned(), hidden));
     for layer in ["linker.spans", "reader.words"] {
-        linears.extend(["query", "key", "value", "mix"].map(|part| (format!("{layer}.{part}"), [width, width])));
-        linears.extend([(format!("{layer}.up"), [FEED_FORWARD, width]), (format!("{layer}.down"), [width, FEED_FORWARD])]);
+        linears.extend(
+            ["query", "key", "value", "mix"]
+                .map(|part| (format!("{layer}.{part}"), [width, width])),
+        );
+        linears.extend([
+            (format!("{layer}.up"), [FEED_FORWARD, width]),
+            (format!("{layer}.down"), [width, FEED_FORWARD]),
+        ]);
         norms.extend(["mix_norm", "output_norm"].map(|part| (format!("{layer}.{part}"), width)));
     }
-    let linears = linears.into_iter().map(|(name, shape)| (name, shape.to_vec()));
+    let linears = linears
+        .into_iter()
+        .map(|(name, shape)| (name, shape.to_vec()));
     let layers = linears.chain(norms.into_iter().map(|(name, width)| (name, vec![width])));
-    let parts = layers.flat_map(|(name, shape)| [(format!("{prefix}.{name}.bias"), vec![shape[0]]), (format!("{prefix}.{name}.weight"), shape)]);
-    parts.chain(["linker.mask", "reader.null"].map(|name| (format!("{prefix}.{name}"), vec![1, width]))).collect()
+    let parts = layers.flat_map(|(name, shape)| {
+        [
+            (format!("{prefix}.{name}.bias"), vec![shape[0]]),
+            (format!("{prefix}.{name}.weight"), shape),
+        ]
+    });
+    parts
+        .chain(
+            ["linker.mask", "reader.null"].map(|name| (format!("{prefix}.{name}"), vec![1, width])),
+        )
+        .collect()
 }
 
 /// One block's equations over a set of tensors.
@@ -75,11 +94,17 @@ fn weighted(weights: &Tensor, rows: &Tensor) -> Result<Tensor> {
 impl Equations<'_> {
     fn tensor(&self, name: &str) -> Result<&Tensor> {
         let name = format!("{}.{name}", self.prefix);
-        Ok(self.tensors.get(&name).ok_or(kelm_bert::Error::MissingTensor { name })?)
+        Ok(self
+            .tensors
+            .get(&name)
+            .ok_or(kelm_bert::Error::MissingTensor { name })?)
     }
 
     fn parts(&self, name: &str) -> Result<(&Tensor, &Tensor)> {
-        Ok((self.tensor(&format!("{name}.weight"))?, self.tensor(&format!("{name}.bias"))?))
+        Ok((
+            self.tensor(&format!("{name}.weight"))?,
+            self.tensor(&format!("{name}.bias"))?,
+        ))
     }
 
     fn linear(&self, name: &str, rows: &Tensor) -> Result<Tensor> {
@@ -98,20 +123,52 @@ impl Equations<'_> {
     }
 
     /// A BERT layer in which each query attends to the keys of its own sequence.
-    fn layer(&self, name: &str, (queries, query_groups): (&Tensor, &Groups), (keys, key_groups): (&Tensor, &Groups)) -> Result<Tensor> {
+    fn layer(
+        &self,
+        name: &str,
+        (queries, query_groups): (&Tensor, &Groups),
+        (keys, key_groups): (&Tensor, &Groups),
+    ) -> Result<Tensor> {
         let part = |part: &str| format!("{name}.{part}");
         let by_head = |projection: &str, rows: &Tensor, groups: &Groups| -> Result<Tensor> {
-            let grouped = gather(&self.linear(&part(projection), rows)?, &groups.padded.values)?;
-            Ok(grouped.f_unflatten(2, [HEADS as i64, -1])?.f_transpose(1, 2)?)
+            let grouped = gather(
+                &self.linear(&part(projection), rows)?,
+                &groups.padded.values,
+            )?;
+            Ok(grouped
+                .f_unflatten(2, [HEADS as i64, -1])?
+                .f_transpose(1, 2)?)
         };
-        let (query, key, value) = (by_head("query", queries, query_groups)?, by_head("key", keys, key_groups)?, by_head("value", keys, key_groups)?);
-        let scores = query.f_matmul(&key.f_transpose(2, 3)?)?.f_div_scalar((query.size4()?.3 as f64).sqrt())?;
-        let weights = masked(&scores, &key_groups.padded.present.f_unsqueeze(1)?.f_unsqueeze(1)?)?.f_softmax(-1, None)?;
-        let context = (self.dropout)(weights)?.f_matmul(&value)?.f_transpose(1, 2)?.f_flatten(2, 3)?.f_flatten(0, 1)?;
-        let mixed = self.linear(&part("mix"), &context.f_index_select(0, &query_groups.places)?)?;
+        let (query, key, value) = (
+            by_head("query", queries, query_groups)?,
+            by_head("key", keys, key_groups)?,
+            by_head("value", keys, key_groups)?,
+        );
+        let scores = query
+            .f_matmul(&key.f_transpose(2, 3)?)?
+            .f_div_scalar((query.size4()?.3 as f64).sqrt())?;
+        let weights = masked(
+            &scores,
+            &key_groups.padded.present.f_unsqueeze(1)?.f_unsqueeze(1)?,
+        )?
+        .f_softmax(-1, None)?;
+        let context = (self.dropout)(weights)?
+            .f_matmul(&value)?
+            .f_transpose(1, 2)?
+            .f_flatten(2, 3)?
+            .f_flatten(0, 1)?;
+        let mixed = self.linear(
+            &part("mix"),
+            &context.f_index_select(0, &query_groups.places)?,
+        )?;
         let rows = self.add(&part("mix_norm"), queries, mixed, BERT_EPSILON)?;
         let wide = self.linear(&part("up"), &rows)?.f_gelu("none")?;
-        self.add(&part("output_norm"), &rows, self.linear(&part("down"), &wide)?, BERT_EPSILON)
+        self.add(
+            &part("output_norm"),
+            &rows,
+            self.linear(&part("down"), &wide)?,
+            BERT_EPSILON,
+        )
     }
 
     /// Pools the spans, lets them attend to each other, and scores their candidates.
@@ -119,31 +176,68 @@ impl Equations<'_> {
         let words = self.linear("linker.down", &hidden.f_index_select(0, &batch.rows)?)?;
         let Padded { values, present } = &batch.pieces;
         let salience = gather(&self.linear("linker.pool", &words)?, values)?.f_squeeze_dim(2)?;
-        let pooled = weighted(&masked(&salience, present)?.f_softmax(-1, None)?, &gather(&words, values)?)?;
+        let pooled = weighted(
+            &masked(&salience, present)?.f_softmax(-1, None)?,
+            &gather(&words, values)?,
+        )?;
         let spans = self.norm("linker.span_norm", &pooled, EPSILON)?;
-        let spans = self.layer("linker.spans", (&spans, &batch.spans), (&spans, &batch.spans))?;
+        let spans = self.layer(
+            "linker.spans",
+            (&spans, &batch.spans),
+            (&spans, &batch.spans),
+        )?;
 
         let table = Tensor::f_cat(&[self.tensor("linker.mask")?, &batch.vectors], 0)?;
-        let entities = gather(&self.norm("linker.entity_norm", &table, EPSILON)?, &batch.candidates.values)?;
-        let products = entities.f_bmm(&spans.f_unsqueeze(2)?)?.f_div_scalar((spans.size2()?.1 as f64).sqrt())?;
+        let entities = gather(
+            &self.norm("linker.entity_norm", &table, EPSILON)?,
+            &batch.candidates.values,
+        )?;
+        let products = entities
+            .f_bmm(&spans.f_unsqueeze(2)?)?
+            .f_div_scalar((spans.size2()?.1 as f64).sqrt())?;
         let both = Tensor::f_cat(&[products, batch.priors.f_unsqueeze(2)?], 2)?;
-        let scores = self.linear("linker.prior_out", &self.linear("linker.prior_in", &both)?.f_relu()?)?.f_squeeze_dim(2)?;
-        Ok(Linking { words, spans, entities, scores: masked(&scores, &batch.candidates.present)? })
+        let scores = self
+            .linear(
+                "linker.prior_out",
+                &self.linear("linker.prior_in", &both)?.f_relu()?,
+            )?
+            .f_squeeze_dim(2)?;
+        Ok(Linking {
+            words,
+            spans,
+            entities,
+            scores: masked(&scores, &batch.candidates.present)?,
+        })
     }
 
     /// Adds the linked entities to the spans, lets every word attend to those, and projects back.
     pub fn read(&self, hidden: &Tensor, batch: &SpanBatch, linking: &Linking) -> Result<Tensor> {
         let entity = if self.has_null {
             let passes = linking.scores.f_ge(0)?;
-            let mean = weighted(&masked(&linking.scores, &passes)?.f_softmax(-1, None)?, &linking.entities)?;
+            let mean = weighted(
+                &masked(&linking.scores, &passes)?.f_softmax(-1, None)?,
+                &linking.entities,
+            )?;
             mean.f_where_self(&passes.f_any_dim(1, true)?, self.tensor("reader.null")?)?
         } else {
-            weighted(&linking.scores.f_softmax(-1, Kind::Float)?, &linking.entities)?
+            weighted(
+                &linking.scores.f_softmax(-1, Kind::Float)?,
+                &linking.entities,
+            )?
         };
         let spans = self.add("reader.sum_norm", &linking.spans, entity, EPSILON)?;
-        let words = self.layer("reader.words", (&linking.words, &batch.words), (&spans, &batch.spans))?;
+        let words = self.layer(
+            "reader.words",
+            (&linking.words, &batch.words),
+            (&spans, &batch.spans),
+        )?;
         let own = hidden.f_index_select(0, &batch.rows)?;
-        let changed = self.add("reader.output_norm", &own, self.linear("reader.up", &words)?, EPSILON)?;
+        let changed = self.add(
+            "reader.output_norm",
+            &own,
+            self.linear("reader.up", &words)?,
+            EPSILON,
+        )?;
         Ok(hidden.f_index_copy(0, &batch.rows, &changed)?)
     }
 }

@@ -15,10 +15,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use kelm_bert::Bert;
 use kelm_bert::ndarray::Array2;
 use kelm_bert::network::{Batch, Checkpoint, Config, Insert, Request, Tokenizer, to_vec};
 use kelm_bert::tch::{self, Device, Tensor};
-use kelm_bert::Bert;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -55,7 +55,10 @@ pub struct Source {
 impl Source {
     /// A base whose vectors are computed.
     pub fn new(base: Arc<dyn KnowledgeBase>) -> Self {
-        Self { base, vectors: None }
+        Self {
+            base,
+            vectors: None,
+        }
     }
 }
 
@@ -79,11 +82,26 @@ fn word_vectors_name(index: usize) -> String {
 
 fn check(blocks: &[Block], sources: usize, config: &Config) -> Result<()> {
     let fault = if blocks.is_empty() || blocks.len() != sources {
-        format!("the model has {} blocks and was given {sources} knowledge bases; give one for each", blocks.len())
-    } else if !blocks.is_sorted_by(|a, b| a.layer < b.layer) || blocks.iter().any(|block| !(1..=config.layers).contains(&block.layer)) {
-        format!("the blocks' layers must rise, from 1 to the model's {}", config.layers)
-    } else if blocks.iter().any(|block| !(1..=config.hidden).contains(&block.width) || !block.width.is_multiple_of(equations::HEADS)) {
-        format!("a block's width must be a multiple of 4, up to the model's {}", config.hidden)
+        format!(
+            "the model has {} blocks and was given {sources} knowledge bases; give one for each",
+            blocks.len()
+        )
+    } else if !blocks.is_sorted_by(|a, b| a.layer < b.layer)
+        || blocks
+            .iter()
+            .any(|block| !(1..=config.layers).contains(&block.layer))
+    {
+        format!(
+            "the blocks' layers must rise, from 1 to the model's {}",
+            config.layers
+        )
+    } else if blocks.iter().any(|block| {
+        !(1..=config.hidden).contains(&block.width) || !block.width.is_multiple_of(equations::HEADS)
+    }) {
+        format!(
+            "a block's width must be a multiple of 4, up to the model's {}",
+            config.hidden
+        )
     } else {
         return Ok(());
     };
@@ -91,21 +109,49 @@ fn check(blocks: &[Block], sources: usize, config: &Config) -> Result<()> {
 }
 
 impl Site {
-    fn new(index: usize, block: Block, source: &Source, tokenizer: &Tokenizer, word_vectors: Option<&Tensor>) -> Result<Self> {
+    fn new(
+        index: usize,
+        block: Block,
+        source: &Source,
+        tokenizer: &Tokenizer,
+        word_vectors: Option<&Tensor>,
+    ) -> Result<Self> {
         if source.base.entities().is_empty() {
             return Err(Error::Empty { what: "entities" });
         }
         let table = match (&source.vectors, word_vectors) {
             (Some(file), None) => vectors::read(file, &*source.base, block.width)?,
             (None, Some(words)) => vectors::described(&*source.base, tokenizer, words)?,
-            (Some(_), _) => return Err(Error::Invalid(format!("block {index} was trained on computed vectors; give it no file"))),
-            (None, _) => return Err(Error::Invalid(format!("block {index} was trained on a file of vectors; give that file"))),
+            (Some(_), _) => {
+                return Err(Error::Invalid(format!(
+                    "block {index} was trained on computed vectors; give it no file"
+                )));
+            }
+            (None, _) => {
+                return Err(Error::Invalid(format!(
+                    "block {index} was trained on a file of vectors; give that file"
+                )));
+            }
         };
-        Ok(Self { block, prefix: prefix(index), base: source.base.clone(), table })
+        Ok(Self {
+            block,
+            prefix: prefix(index),
+            base: source.base.clone(),
+            table,
+        })
     }
 
-    fn equations<'a>(&'a self, tensors: &'a BTreeMap<String, Tensor>, dropout: &'a dyn Fn(Tensor) -> kelm_bert::Result<Tensor>) -> Equations<'a> {
-        Equations { tensors, prefix: &self.prefix, has_null: self.base.has_null(), dropout }
+    fn equations<'a>(
+        &'a self,
+        tensors: &'a BTreeMap<String, Tensor>,
+        dropout: &'a dyn Fn(Tensor) -> kelm_bert::Result<Tensor>,
+    ) -> Equations<'a> {
+        Equations {
+            tensors,
+            prefix: &self.prefix,
+            has_null: self.base.has_null(),
+            dropout,
+        }
     }
 }
 
@@ -120,8 +166,18 @@ pub(crate) struct Kar {
 }
 
 impl Kar {
-    pub fn load(checkpoint: &Checkpoint, blocks: Vec<Block>, sources: &[Source], device: Device) -> Result<Self> {
-        let Checkpoint { config, tokenizer, weights, .. } = checkpoint;
+    pub fn load(
+        checkpoint: &Checkpoint,
+        blocks: Vec<Block>,
+        sources: &[Source],
+        device: Device,
+    ) -> Result<Self> {
+        let Checkpoint {
+            config,
+            tokenizer,
+            weights,
+            ..
+        } = checkpoint;
         check(&blocks, sources.len(), config)?;
         let (mut tensors, mut sites, mut hasher) = (BTreeMap::new(), Vec::new(), Xxh3::new());
         for (index, (block, source)) in blocks.into_iter().zip(sources).enumerate() {
@@ -129,11 +185,25 @@ impl Kar {
                 weights.check(&name, &shape)?;
                 tensors.insert(name.clone(), weights.tensor(&name)?.f_to_device(device)?);
             }
-            let words = weights.contains(&word_vectors_name(index)).then(|| weights.tensor(&word_vectors_name(index)));
-            sites.push(Site::new(index, block, source, tokenizer, words.transpose()?.as_ref())?);
+            let words = weights
+                .contains(&word_vectors_name(index))
+                .then(|| weights.tensor(&word_vectors_name(index)));
+            sites.push(Site::new(
+                index,
+                block,
+                source,
+                tokenizer,
+                words.transpose()?.as_ref(),
+            )?);
             // Computed vectors differ in their last bits between machines, and descriptions do not.
-            source.base.entities().iter().for_each(|entity| hasher.update(format!("{}{}", entity.key, entity.description).as_bytes()));
-            sites[index].table.iter().filter(|_| source.vectors.is_some()).for_each(|value| hasher.update(&value.to_le_bytes()));
+            source.base.entities().iter().for_each(|entity| {
+                hasher.update(format!("{}{}", entity.key, entity.description).as_bytes())
+            });
+            sites[index]
+                .table
+                .iter()
+                .filter(|_| source.vectors.is_some())
+                .for_each(|value| hasher.update(&value.to_le_bytes()));
         }
         Ok(Self {
             vocabulary: Arc::new(Vocabulary::new(tokenizer, config)?),
@@ -148,7 +218,10 @@ impl Kar {
     /// Handles to the tensors for one thread, so that passes do not wait for each other.
     fn tensors(&self) -> BTreeMap<String, Tensor> {
         let shared = self.tensors.lock().unwrap_or_else(PoisonError::into_inner);
-        shared.iter().map(|(name, tensor)| (name.clone(), tensor.shallow_clone())).collect()
+        shared
+            .iter()
+            .map(|(name, tensor)| (name.clone(), tensor.shallow_clone()))
+            .collect()
     }
 
     fn spans(&self, site: &Site, ids: &[u32]) -> Vec<Span> {
@@ -156,36 +229,76 @@ impl Kar {
     }
 
     /// For each input and span, the linker's score of each candidate.
-    fn scores(&self, bert: &Bert, site: &Site, inputs: &[(Request, Vec<Span>)]) -> Result<Vec<Vec<Vec<f32>>>> {
-        let (_no_gradients, tensors, mut found) = (tch::no_grad_guard(), self.tensors(), Vec::new());
+    fn scores(
+        &self,
+        bert: &Bert,
+        site: &Site,
+        inputs: &[(Request, Vec<Span>)],
+    ) -> Result<Vec<Vec<Vec<f32>>>> {
+        let (_no_gradients, tensors, mut found) =
+            (tch::no_grad_guard(), self.tensors(), Vec::new());
         for inputs in inputs.chunks(LINKED_AT_ONCE) {
-            let whole = |(request, _): &(Request, _)| Request::new(request.sequence.clone(), 0..request.sequence.ids.len());
+            let whole = |(request, _): &(Request, _)| {
+                Request::new(request.sequence.clone(), 0..request.sequence.ids.len())
+            };
             let requests: Vec<Request> = inputs.iter().map(whole).collect();
             let lengths: Vec<usize> = requests.iter().map(|request| request.picks.len()).collect();
             let spans: Vec<&[Span]> = inputs.iter().map(|(_, spans)| &spans[..]).collect();
             let (mut scores, mut width) = (Vec::new(), 1);
             if let Some(batch) = SpanBatch::new(&lengths, &spans, &site.table, self.device)? {
-                let states: Vec<f32> = bert.states(&requests, site.block.layer)?.into_iter().flat_map(|reply| reply.states).collect();
-                let hidden = Tensor::f_from_slice(&states)?.f_view([-1, bert.checkpoint().config.hidden as i64])?.f_to_device(self.device)?;
+                let states: Vec<f32> = bert
+                    .states(&requests, site.block.layer)?
+                    .into_iter()
+                    .flat_map(|reply| reply.states)
+                    .collect();
+                let hidden = Tensor::f_from_slice(&states)?
+                    .f_view([-1, bert.checkpoint().config.hidden as i64])?
+                    .f_to_device(self.device)?;
                 let linking = site.equations(&tensors, &Ok).link(&hidden, &batch)?;
                 (scores, width) = (to_vec(&linking.scores)?, linking.scores.size2()?.1 as usize);
             }
             let mut rows = scores.chunks(width);
-            found.extend(spans.iter().map(|spans| spans.iter().zip(rows.by_ref()).map(|(span, row)| row[..span.mention.candidates.len()].to_vec()).collect()));
+            found.extend(spans.iter().map(|spans| {
+                spans
+                    .iter()
+                    .zip(rows.by_ref())
+                    .map(|(span, row)| row[..span.mention.candidates.len()].to_vec())
+                    .collect()
+            }));
         }
         Ok(found)
     }
 
     /// For each input, the spans that are linked, each with its entity and that one's probability.
-    pub fn links(&self, bert: &Bert, requests: &[Request]) -> Result<Vec<Vec<(Range<usize>, &Entity, f32)>>> {
+    pub fn links(
+        &self,
+        bert: &Bert,
+        requests: &[Request],
+    ) -> Result<Vec<Vec<(Range<usize>, &Entity, f32)>>> {
         let mut found = vec![Vec::new(); requests.len()];
         for site in &self.sites {
-            let inputs: Vec<_> = requests.iter().map(|request| (request.clone(), self.spans(site, &request.sequence.ids))).collect();
-            for ((links, (_, spans)), scores) in found.iter_mut().zip(&inputs).zip(self.scores(bert, site, &inputs)?) {
+            let inputs: Vec<_> = requests
+                .iter()
+                .map(|request| (request.clone(), self.spans(site, &request.sequence.ids)))
+                .collect();
+            for ((links, (_, spans)), scores) in found
+                .iter_mut()
+                .zip(&inputs)
+                .zip(self.scores(bert, site, &inputs)?)
+            {
                 for (Span { mention, .. }, scores) in spans.iter().zip(scores) {
-                    let Some(best) = site.choice(&scores) else { continue };
-                    let total: f32 = scores.iter().map(|score| (score - scores[best]).exp()).sum();
-                    links.push((mention.pieces.clone(), &site.base.entities()[mention.candidates[best].entity as usize], 1.0 / total));
+                    let Some(best) = site.choice(&scores) else {
+                        continue;
+                    };
+                    let total: f32 = scores
+                        .iter()
+                        .map(|score| (score - scores[best]).exp())
+                        .sum();
+                    links.push((
+                        mention.pieces.clone(),
+                        &site.base.entities()[mention.candidates[best].entity as usize],
+                        1.0 / total,
+                    ));
                 }
             }
         }
@@ -217,9 +330,13 @@ impl Insert for Kar {
         let Some(site) = self.sites.iter().find(|site| site.block.layer == layers) else {
             return Ok(hidden);
         };
-        let spans: Vec<Vec<Span>> = batch.spans().map(|rows| self.spans(site, &batch.ids[rows])).collect();
+        let spans: Vec<Vec<Span>> = batch
+            .spans()
+            .map(|rows| self.spans(site, &batch.ids[rows]))
+            .collect();
         let spans: Vec<&[Span]> = spans.iter().map(Vec::as_slice).collect();
-        let Some(batch) = SpanBatch::new(&batch.lengths, &spans, &site.table, hidden.device())? else {
+        let Some(batch) = SpanBatch::new(&batch.lengths, &spans, &site.table, hidden.device())?
+        else {
             return Ok(hidden);
         };
         let (_no_gradients, tensors) = (tch::no_grad_guard(), self.tensors());

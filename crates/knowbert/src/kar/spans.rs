@@ -21,10 +21,23 @@ pub(super) struct Span {
 pub(super) fn spans(base: &dyn KnowledgeBase, words: &[Word]) -> Vec<Span> {
     let mut found = mentions(base, words);
     // Masks alone would send a text without mentions through the block.
-    let runs = words.chunk_by(|a, b| a.kind == b.kind).filter(|run| run[0].kind == Kind::Mask && !found.is_empty());
-    let masks: Vec<Range<usize>> = runs.map(|run| run[0].pieces.start..run[run.len() - 1].pieces.end).collect();
-    found.extend(masks.into_iter().map(|pieces| Mention { pieces, candidates: Vec::new() }));
-    found.into_iter().map(|mention| Span { mention, gold: None }).collect()
+    let runs = words
+        .chunk_by(|a, b| a.kind == b.kind)
+        .filter(|run| run[0].kind == Kind::Mask && !found.is_empty());
+    let masks: Vec<Range<usize>> = runs
+        .map(|run| run[0].pieces.start..run[run.len() - 1].pieces.end)
+        .collect();
+    found.extend(masks.into_iter().map(|pieces| Mention {
+        pieces,
+        candidates: Vec::new(),
+    }));
+    found
+        .into_iter()
+        .map(|mention| Span {
+            mention,
+            gold: None,
+        })
+        .collect()
 }
 
 /// Lists of unequal length as a matrix, with 1 where it holds a value and 0 where it is padded.
@@ -33,12 +46,23 @@ pub(super) struct Padded {
     pub present: Tensor,
 }
 
-pub(super) fn pad<T: kelm_bert::tch::kind::Element + Copy + Default>(lists: &[Vec<T>], device: Device) -> Result<Padded> {
+pub(super) fn pad<T: kelm_bert::tch::kind::Element + Copy + Default>(
+    lists: &[Vec<T>],
+    device: Device,
+) -> Result<Padded> {
     let width = lists.iter().map(Vec::len).max().unwrap_or(0);
-    let cells = || lists.iter().flat_map(|list| (0..width).map(|at| list.get(at).copied()));
+    let cells = || {
+        lists
+            .iter()
+            .flat_map(|list| (0..width).map(|at| list.get(at).copied()))
+    };
     let values: Vec<T> = cells().map(Option::unwrap_or_default).collect();
     let present: Vec<f32> = cells().map(|cell| f32::from(cell.is_some())).collect();
-    let send = |tensor: Tensor| tensor.f_view([lists.len() as i64, width as i64])?.f_to_device(device);
+    let send = |tensor: Tensor| {
+        tensor
+            .f_view([lists.len() as i64, width as i64])?
+            .f_to_device(device)
+    };
     Ok(Padded {
         values: send(Tensor::f_from_slice(&values)?)?,
         present: send(Tensor::f_from_slice(&present)?)?,
@@ -55,10 +79,19 @@ pub(super) struct Groups {
 impl Groups {
     fn new(sizes: impl Iterator<Item = usize> + Clone, device: Device) -> Result<Self> {
         let width = sizes.clone().max().unwrap_or(0);
-        let places: Vec<i64> = sizes.clone().enumerate().flat_map(|(group, size)| (0..size).map(move |at| (group * width + at) as i64)).collect();
+        let places: Vec<i64> = sizes
+            .clone()
+            .enumerate()
+            .flat_map(|(group, size)| (0..size).map(move |at| (group * width + at) as i64))
+            .collect();
         let mut rows = 0..;
-        let lists: Vec<Vec<i64>> = sizes.map(|size| rows.by_ref().take(size).collect()).collect();
-        Ok(Self { padded: pad(&lists, device)?, places: Tensor::f_from_slice(&places)?.f_to_device(device)? })
+        let lists: Vec<Vec<i64>> = sizes
+            .map(|size| rows.by_ref().take(size).collect())
+            .collect();
+        Ok(Self {
+            padded: pad(&lists, device)?,
+            places: Tensor::f_from_slice(&places)?.f_to_device(device)?,
+        })
     }
 }
 
@@ -77,13 +110,24 @@ pub(super) struct SpanBatch {
 
 impl SpanBatch {
     /// `None` if no sequence has a span. `table` has a row for each entity.
-    pub fn new(lengths: &[usize], spans: &[&[Span]], table: &Array2<f32>, device: Device) -> Result<Option<Self>> {
+    pub fn new(
+        lengths: &[usize],
+        spans: &[&[Span]],
+        table: &Array2<f32>,
+        device: Device,
+    ) -> Result<Option<Self>> {
         let (mut rows, mut start) = (Vec::<i64>::new(), 0);
         let (mut pieces, mut candidates, mut priors) = (Vec::new(), Vec::new(), Vec::new());
         let (mut numbers, mut vectors) = (FxHashMap::<u32, i64>::default(), Vec::<f32>::new());
         for (&length, spans) in lengths.iter().zip(spans) {
             for Span { mention, .. } in *spans {
-                pieces.push(mention.pieces.clone().map(|at| (rows.len() + at) as i64).collect());
+                pieces.push(
+                    mention
+                        .pieces
+                        .clone()
+                        .map(|at| (rows.len() + at) as i64)
+                        .collect(),
+                );
                 let mut number = |entity: u32| {
                     let next = numbers.len() as i64 + 1;
                     *numbers.entry(entity).or_insert_with(|| {
@@ -93,7 +137,11 @@ impl SpanBatch {
                 };
                 let (own, own_priors) = match mention.candidates.is_empty() {
                     true => (vec![0], vec![1.0]),
-                    false => mention.candidates.iter().map(|candidate| (number(candidate.entity), candidate.prior)).unzip(),
+                    false => mention
+                        .candidates
+                        .iter()
+                        .map(|candidate| (number(candidate.entity), candidate.prior))
+                        .unzip(),
                 };
                 candidates.push(own);
                 priors.push(own_priors);
@@ -104,7 +152,12 @@ impl SpanBatch {
         if rows.is_empty() {
             return Ok(None);
         }
-        let informed = || lengths.iter().zip(spans).filter(|(_, spans)| !spans.is_empty());
+        let informed = || {
+            lengths
+                .iter()
+                .zip(spans)
+                .filter(|(_, spans)| !spans.is_empty())
+        };
         Ok(Some(Self {
             rows: Tensor::f_from_slice(&rows)?.f_to_device(device)?,
             words: Groups::new(informed().map(|(&length, _)| length), device)?,
@@ -112,7 +165,9 @@ impl SpanBatch {
             pieces: pad(&pieces, device)?,
             candidates: pad(&candidates, device)?,
             priors: pad(&priors, device)?.values,
-            vectors: Tensor::f_from_slice(&vectors)?.f_view([numbers.len() as i64, table.ncols() as i64])?.f_to_device(device)?,
+            vectors: Tensor::f_from_slice(&vectors)?
+                .f_view([numbers.len() as i64, table.ncols() as i64])?
+                .f_to_device(device)?,
         }))
     }
 }

@@ -28,15 +28,27 @@ impl KarTask<'_> {
         self.language.as_ref().map_or(&[], |(_, heads)| heads)
     }
 
-    fn run(&self, pass: &Pass<'_>, examples: &[Example<Vec<Vec<Span>>>]) -> Result<Vec<Option<Loss>>> {
-        let lengths: Vec<usize> = examples.iter().map(|example| example.sequence.ids.len()).collect();
+    fn run(
+        &self,
+        pass: &Pass<'_>,
+        examples: &[Example<Vec<Vec<Span>>>],
+    ) -> Result<Vec<Option<Loss>>> {
+        let lengths: Vec<usize> = examples
+            .iter()
+            .map(|example| example.sequence.ids.len())
+            .collect();
         let dropout = |rows| pass.kernels.dropout(rows, DROPOUT);
-        let (mut hidden, mut done, mut linking_losses) = (pass.hidden.shallow_clone(), pass.first_layer, Vec::new());
+        let (mut hidden, mut done, mut linking_losses) =
+            (pass.hidden.shallow_clone(), pass.first_layer, Vec::new());
         for (index, site) in self.sites.iter().enumerate() {
             hidden = pass.run(&hidden, done..site.block.layer)?;
             done = site.block.layer;
-            let spans: Vec<&[Span]> = examples.iter().map(|example| &example.extra[index][..]).collect();
-            let Some(batch) = SpanBatch::new(&lengths, &spans, &site.table, hidden.device())? else {
+            let spans: Vec<&[Span]> = examples
+                .iter()
+                .map(|example| &example.extra[index][..])
+                .collect();
+            let Some(batch) = SpanBatch::new(&lengths, &spans, &site.table, hidden.device())?
+            else {
                 linking_losses.push(None);
                 continue;
             };
@@ -49,7 +61,12 @@ impl KarTask<'_> {
         }
         let mut losses = Vec::new();
         if self.language.is_some() {
-            for (term, (&head, states)) in self.heads().iter().zip(pass.finish(&hidden, done)?).enumerate() {
+            for (term, (&head, states)) in self
+                .heads()
+                .iter()
+                .zip(pass.finish(&hidden, done)?)
+                .enumerate()
+            {
                 losses.push(pass.head_loss(head, term, &states)?);
             }
         }
@@ -59,26 +76,57 @@ impl KarTask<'_> {
 }
 
 /// A hinge around 0 where NULL is possible, and cross-entropy where it is not.
-pub(super) fn linking_loss(scores: &Tensor, spans: &[&[Span]], has_null: bool) -> Result<Option<Loss>> {
-    let labelled = (0_i64..).zip(spans.iter().copied().flatten()).filter_map(|(row, span)| Some((row, span.gold.as_ref()?)));
-    let (rows, golds): (Vec<i64>, Vec<Vec<f32>>) = labelled.map(|(row, gold)| (row, gold.iter().map(|&is_right| f32::from(is_right)).collect())).unzip();
+pub(super) fn linking_loss(
+    scores: &Tensor,
+    spans: &[&[Span]],
+    has_null: bool,
+) -> Result<Option<Loss>> {
+    let labelled = (0_i64..)
+        .zip(spans.iter().copied().flatten())
+        .filter_map(|(row, span)| Some((row, span.gold.as_ref()?)));
+    let (rows, golds): (Vec<i64>, Vec<Vec<f32>>) = labelled
+        .map(|(row, gold)| {
+            (
+                row,
+                gold.iter().map(|&is_right| f32::from(is_right)).collect(),
+            )
+        })
+        .unzip();
     if rows.is_empty() {
         return Ok(None);
     }
     let gold = pad(&golds, scores.device())?;
-    let scores = scores.f_index_select(0, &Tensor::f_from_slice(&rows)?.f_to_device(scores.device())?)?.f_narrow(1, 0, gold.values.size2()?.1)?;
+    let scores = scores
+        .f_index_select(
+            0,
+            &Tensor::f_from_slice(&rows)?.f_to_device(scores.device())?,
+        )?
+        .f_narrow(1, 0, gold.values.size2()?.1)?;
     let (best_score, best) = scores.f_detach()?.f_max_dim(1, true)?;
     let mut right = gold.values.f_gather(1, &best, false)?;
     let losses = if has_null {
-        let is_null = gold.values.f_amax(1, true)?.f_eq(0)?.f_to_kind(Kind::Float)?;
+        let is_null = gold
+            .values
+            .f_amax(1, true)?
+            .f_eq(0)?
+            .f_to_kind(Kind::Float)?;
         right = right.f_where_self(&best_score.f_ge(0)?, &is_null)?;
         let signs = gold.values.f_mul_scalar(-2)?.f_add_scalar(1)?;
-        scores.f_mul(&signs)?.f_add_scalar(MARGIN)?.f_relu()?.f_mul(&gold.present)?
+        scores
+            .f_mul(&signs)?
+            .f_add_scalar(MARGIN)?
+            .f_relu()?
+            .f_mul(&gold.present)?
     } else {
         let of_gold = scores.f_masked_fill(&gold.values.f_eq(0)?, -1e4)?;
-        scores.f_logsumexp(1, false)?.f_sub(&of_gold.f_logsumexp(1, false)?)?
+        scores
+            .f_logsumexp(1, false)?
+            .f_sub(&of_gold.f_logsumexp(1, false)?)?
     };
-    Ok(Some(Loss { sum: losses.f_sum(Kind::Float)?, right: Some(right.f_sum(Kind::Float)?) }))
+    Ok(Some(Loss {
+        sum: losses.f_sum(Kind::Float)?,
+        right: Some(right.f_sum(Kind::Float)?),
+    }))
 }
 
 impl Task for KarTask<'_> {
@@ -86,20 +134,50 @@ impl Task for KarTask<'_> {
     type Extra = Vec<Vec<Span>>;
 
     fn terms(&self) -> Vec<String> {
-        let linking = self.sites.iter().map(|site| format!("linking at layer {}", site.block.layer));
-        self.heads().iter().map(HeadKind::to_string).chain(linking).collect()
+        let linking = self
+            .sites
+            .iter()
+            .map(|site| format!("linking at layer {}", site.block.layer));
+        self.heads()
+            .iter()
+            .map(HeadKind::to_string)
+            .chain(linking)
+            .collect()
     }
 
     fn count(&self, split: Split) -> usize {
-        self.linked[split as usize].len() + self.language.as_ref().map_or(0, |(task, _)| task.count(split))
+        self.linked[split as usize].len()
+            + self
+                .language
+                .as_ref()
+                .map_or(0, |(task, _)| task.count(split))
     }
 
-    fn example(&self, split: Split, index: usize, random: &mut Random) -> kelm_bert::Result<Example<Self::Extra>> {
+    fn example(
+        &self,
+        split: Split,
+        index: usize,
+        random: &mut Random,
+    ) -> kelm_bert::Result<Example<Self::Extra>> {
         let linked = &self.linked[split as usize];
-        let (Example { sequence, mut targets, .. }, labelled) = match (linked.get(index), &self.language) {
-            (Some(labelled), _) => (Example::new(labelled.1.sequence.clone(), Vec::new()), Some(labelled)),
+        let (
+            Example {
+                sequence,
+                mut targets,
+                ..
+            },
+            labelled,
+        ) = match (linked.get(index), &self.language) {
+            (Some(labelled), _) => (
+                Example::new(labelled.1.sequence.clone(), Vec::new()),
+                Some(labelled),
+            ),
             (None, Some((task, _))) => (task.example(split, index - linked.len(), random)?, None),
-            (None, None) => return Err(kelm_bert::Error::Invalid(format!("there is no example {index}"))),
+            (None, None) => {
+                return Err(kelm_bert::Error::Invalid(format!(
+                    "there is no example {index}"
+                )));
+            }
         };
         // Mentions are found after masking, so that they tell nothing about what is masked.
         let words = self.vocabulary.words(&sequence.ids);
@@ -109,13 +187,31 @@ impl Task for KarTask<'_> {
         };
         let extra: Self::Extra = self.sites.iter().enumerate().map(own).collect();
         for (term, spans) in (self.heads().len()..).zip(&extra) {
-            let class = |gold: &Vec<bool>| gold.iter().position(|&is_right| is_right).map_or(0, |at| at as u32 + 1);
-            targets.extend(spans.iter().filter_map(|span| Some(Target { term, position: span.mention.pieces.start, class: class(span.gold.as_ref()?) })));
+            let class = |gold: &Vec<bool>| {
+                gold.iter()
+                    .position(|&is_right| is_right)
+                    .map_or(0, |at| at as u32 + 1)
+            };
+            targets.extend(spans.iter().filter_map(|span| {
+                Some(Target {
+                    term,
+                    position: span.mention.pieces.start,
+                    class: class(span.gold.as_ref()?),
+                })
+            }));
         }
-        Ok(Example { sequence, targets, extra })
+        Ok(Example {
+            sequence,
+            targets,
+            extra,
+        })
     }
 
-    fn losses(&self, pass: &Pass<'_>, examples: &[Example<Self::Extra>]) -> kelm_bert::Result<Vec<Option<Loss>>> {
+    fn losses(
+        &self,
+        pass: &Pass<'_>,
+        examples: &[Example<Self::Extra>],
+    ) -> kelm_bert::Result<Vec<Option<Loss>>> {
         Ok(self.run(pass, examples)?)
     }
 }

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use kelm_bert::network::HeadKind;
-use kelm_bert::train::{Adaptation, Group, HeadTask, History, Random, Settings, Split, Task, Trainable, Trainer, sentences};
+use kelm_bert::train::{
+    Adaptation, Group, HeadTask, History, Random, Settings, Split, Task, Trainable, Trainer,
+    sentences,
+};
 use kelm_io::Progress;
 use kg_build::Document;
 use rand::SeedableRng;
@@ -54,7 +57,10 @@ pub struct KarTraining {
 impl Default for KarTraining {
     fn default() -> Self {
         Self {
-            blocks: vec![Block { layer: 10, width: 300 }],
+            blocks: vec![Block {
+                layer: 10,
+                width: 300,
+            }],
             schedule: Schedule::Frozen,
             linker_examples: None,
             linker_epochs: 3,
@@ -70,33 +76,80 @@ impl KarTraining {
     /// `folder`, with each linker's own stage in a folder inside it. The same call again resumes.
     ///
     /// Returns the history of each linker, and then that of the second stage.
-    pub fn train(&self, mut model: Trainable, sources: &[(Source, Vec<LinkedText>)], corpus: &[Document], folder: impl AsRef<Path>, progress: &Progress) -> Result<Vec<History>> {
+    pub fn train(
+        &self,
+        mut model: Trainable,
+        sources: &[(Source, Vec<LinkedText>)],
+        corpus: &[Document],
+        folder: impl AsRef<Path>,
+        progress: &Progress,
+    ) -> Result<Vec<History>> {
         let (folder, config) = (folder.as_ref(), model.config().clone());
         check(&self.blocks, sources.len(), &config)?;
         let vocabulary = Vocabulary::new(model.tokenizer(), &config)?;
-        let documents: Vec<Vec<String>> = corpus.iter().map(|document| sentences(&document.text)).collect();
-        let heads = [HeadKind::MaskedWord, HeadKind::NextSentence].into_iter().take(1 + usize::from(model.has_trained_head(HeadKind::NextSentence))).collect();
+        let documents: Vec<Vec<String>> = corpus
+            .iter()
+            .map(|document| sentences(&document.text))
+            .collect();
+        let heads = [HeadKind::MaskedWord, HeadKind::NextSentence]
+            .into_iter()
+            .take(1 + usize::from(model.has_trained_head(HeadKind::NextSentence)))
+            .collect();
         // Validation reads no more than a tenth of what training does.
-        let characters = corpus.iter().map(|document| document.text.len()).sum::<usize>().max(1);
-        let validation_share = (50.0 * (self.steps * self.batch_size) as f64 / characters as f64).min(0.1);
-        let language = HeadTask::adaptation(&mut model, &documents, None, &Adaptation { validation_share, seed: self.seed, ..Adaptation::default() })?;
+        let characters = corpus
+            .iter()
+            .map(|document| document.text.len())
+            .sum::<usize>()
+            .max(1);
+        let validation_share =
+            (50.0 * (self.steps * self.batch_size) as f64 / characters as f64).min(0.1);
+        let language = HeadTask::adaptation(
+            &mut model,
+            &documents,
+            None,
+            &Adaptation {
+                validation_share,
+                seed: self.seed,
+                ..Adaptation::default()
+            },
+        )?;
         let (mut sites, mut examples) = (Vec::new(), Vec::new());
         for (index, (block, (source, texts))) in self.blocks.iter().zip(sources).enumerate() {
             let site = self.add_block(&mut model, index, block, source)?;
             examples.push(self.examples(&site, texts, &model, &vocabulary)?);
             sites.push(site);
         }
-        model.attach(FILE, Manifest::Kar { blocks: self.blocks.clone() }.text());
+        model.attach(
+            FILE,
+            Manifest::Kar {
+                blocks: self.blocks.clone(),
+            }
+            .text(),
+        );
 
-        let base = Settings { batch_size: self.batch_size, seed: self.seed, ..Settings::default() };
+        let base = Settings {
+            batch_size: self.batch_size,
+            seed: self.seed,
+            ..Settings::default()
+        };
         let mut histories = Vec::new();
         for (index, (site, examples)) in sites.iter().zip(&examples).enumerate() {
-            let linked = examples.each_ref().map(|part| part.iter().map(|example| (0, example)).collect());
-            let task = KarTask { sites: vec![site], vocabulary: &vocabulary, language: None, linked };
+            let linked = examples
+                .each_ref()
+                .map(|part| part.iter().map(|example| (0, example)).collect());
+            let task = KarTask {
+                sites: vec![site],
+                vocabulary: &vocabulary,
+                language: None,
+                linked,
+            };
             let settings = Settings {
                 epochs: self.linker_epochs,
                 rate: 1e-3,
-                groups: vec![Group::new(format!("{}.linker", site.prefix), 1e-3), Group::new("", 0.0)],
+                groups: vec![
+                    Group::new(format!("{}.linker", site.prefix), 1e-3),
+                    Group::new("", 0.0),
+                ],
                 frozen_layers: site.block.layer,
                 ..base.clone()
             };
@@ -109,9 +162,23 @@ impl KarTraining {
         // A fifth of the examples are for linking.
         let linked = [Split::Training, Split::Validation].map(|split| {
             let each = (language.count(split) / (4 * sites.len())).max(1);
-            examples.iter().enumerate().flat_map(|(site, parts)| parts[split as usize].iter().take(each).map(move |example| (site, example))).collect()
+            examples
+                .iter()
+                .enumerate()
+                .flat_map(|(site, parts)| {
+                    parts[split as usize]
+                        .iter()
+                        .take(each)
+                        .map(move |example| (site, example))
+                })
+                .collect()
         });
-        let task = KarTask { sites: sites.iter().collect(), vocabulary: &vocabulary, language: Some((language, heads)), linked };
+        let task = KarTask {
+            sites: sites.iter().collect(),
+            vocabulary: &vocabulary,
+            language: Some((language, heads)),
+            linked,
+        };
         let settings = self.joint_settings(&model, base);
         let mut trainer = Trainer::new(model, task, settings)?;
         histories.push(trainer.run(folder, progress)?);
@@ -121,11 +188,19 @@ impl KarTraining {
     /// The paper's rates: 1e-4 for the blocks, 5e-5 for the layers above the first, and 2e-5 for the rest.
     fn joint_settings(&self, model: &Trainable, base: Settings) -> Settings {
         let (names, lowest) = (model.parameters().0.keys(), self.blocks[0].layer);
-        let mut groups: Vec<Group> = names.clone().filter(|name| name.ends_with(".word_vectors")).map(|name| Group::new(name, 0.0)).collect();
+        let mut groups: Vec<Group> = names
+            .clone()
+            .filter(|name| name.ends_with(".word_vectors"))
+            .map(|name| Group::new(name, 0.0))
+            .collect();
         groups.push(Group::new("knowledge", 1e-4));
         for layer in lowest..model.config().layers {
             let part = format!(".layer.{layer}.");
-            groups.extend(names.clone().find_map(|name| Some(Group::new(&name[..name.find(&part)? + part.len()], 5e-5))));
+            groups.extend(
+                names.clone().find_map(|name| {
+                    Some(Group::new(&name[..name.find(&part)? + part.len()], 5e-5))
+                }),
+            );
         }
         let is_frozen = self.schedule == Schedule::Frozen;
         Settings {
@@ -138,11 +213,29 @@ impl KarTraining {
         }
     }
 
-    fn add_block(&self, model: &mut Trainable, index: usize, block: &Block, source: &Source) -> Result<Site> {
+    fn add_block(
+        &self,
+        model: &mut Trainable,
+        index: usize,
+        block: &Block,
+        source: &Source,
+    ) -> Result<Site> {
         let config = model.config().clone();
-        let embeddings = model.parameters().get(&word_table(&config), &[config.vocabulary, config.hidden])?;
-        let words = source.vectors.is_none().then(|| vectors::word_vectors(embeddings, block.width)).transpose()?;
-        let site = Site::new(index, block.clone(), source, model.tokenizer(), words.as_ref())?;
+        let embeddings = model
+            .parameters()
+            .get(&word_table(&config), &[config.vocabulary, config.hidden])?;
+        let words = source
+            .vectors
+            .is_none()
+            .then(|| vectors::word_vectors(embeddings, block.width))
+            .transpose()?;
+        let site = Site::new(
+            index,
+            block.clone(),
+            source,
+            model.tokenizer(),
+            words.as_ref(),
+        )?;
         if let Some(words) = words {
             model.insert(&word_vectors_name(index), &words)?;
         }
@@ -153,17 +246,43 @@ impl KarTraining {
     }
 
     /// The labelled sequences to train on, and those to validate on.
-    fn examples(&self, site: &Site, texts: &[LinkedText], model: &Trainable, vocabulary: &Vocabulary) -> Result<[Vec<LabelledSequence>; 2]> {
+    fn examples(
+        &self,
+        site: &Site,
+        texts: &[LinkedText],
+        model: &Trainable,
+        vocabulary: &Vocabulary,
+    ) -> Result<[Vec<LabelledSequence>; 2]> {
         let mut texts: Vec<&LinkedText> = texts.iter().collect();
         texts.shuffle(&mut Random::seed_from_u64(self.seed));
-        let (tokenizer, window, most) = (model.tokenizer(), model.config().window(), self.linker_examples.unwrap_or(usize::MAX));
-        let parts = texts.par_iter().take(most).map(|text| labelled::sequences(text, &*site.base, tokenizer, vocabulary, window));
+        let (tokenizer, window, most) = (
+            model.tokenizer(),
+            model.config().window(),
+            self.linker_examples.unwrap_or(usize::MAX),
+        );
+        let parts = texts
+            .par_iter()
+            .take(most)
+            .map(|text| labelled::sequences(text, &*site.base, tokenizer, vocabulary, window));
         let parts: Vec<Vec<LabelledSequence>> = parts.collect::<Result<_>>()?;
-        let mut examples: Vec<LabelledSequence> = parts.into_iter().flatten().filter(|part| part.labels.iter().any(|&(_, span)| part.spans[span].gold.is_some())).take(most).collect();
+        let mut examples: Vec<LabelledSequence> = parts
+            .into_iter()
+            .flatten()
+            .filter(|part| {
+                part.labels
+                    .iter()
+                    .any(|&(_, span)| part.spans[span].gold.is_some())
+            })
+            .take(most)
+            .collect();
         if examples.is_empty() {
-            return Err(Error::Invalid(format!("no labelled mention is a name in the knowledge base of layer {}; give texts that were labelled with it", site.block.layer)));
+            return Err(Error::Invalid(format!(
+                "no labelled mention is a name in the knowledge base of layer {}; give texts that were labelled with it",
+                site.block.layer
+            )));
         }
-        let held_out = examples.split_off(examples.len() - (examples.len() / 10).min(MOST_HELD_OUT));
+        let held_out =
+            examples.split_off(examples.len() - (examples.len() / 10).min(MOST_HELD_OUT));
         Ok([examples, held_out])
     }
 }
@@ -171,8 +290,16 @@ impl KarTraining {
 /// Sets the projection back to the pseudo-inverse of the trained projection down.
 fn start_as_inverse(model: &mut Trainable, prefix: &str) -> Result<()> {
     let name = |part: &str| format!("{prefix}.{part}");
-    let trained = |part: &str| model.parameters().0.get(&name(part)).ok_or(kelm_bert::Error::MissingTensor { name: name(part) });
-    let inverse = trained("linker.down.weight")?.f_detach()?.f_pinverse(1e-6)?;
+    let trained = |part: &str| {
+        model
+            .parameters()
+            .0
+            .get(&name(part))
+            .ok_or(kelm_bert::Error::MissingTensor { name: name(part) })
+    };
+    let inverse = trained("linker.down.weight")?
+        .f_detach()?
+        .f_pinverse(1e-6)?;
     let bias = inverse.f_mv(trained("linker.down.bias")?)?.f_neg()?;
     model.insert(&name("reader.up.weight"), &inverse)?;
     Ok(model.insert(&name("reader.up.bias"), &bias)?)

@@ -45,8 +45,13 @@ pub(super) struct Teacher<'a> {
 
 /// The piece and term of a triple's object, if that is one piece.
 fn lone_object(passage: &Passage) -> Option<(u32, Option<Term>)> {
-    let mut object = passage.tokens.iter().filter(|token| token.role == Role::Object && token.term.is_some());
-    let first = object.next().filter(|token| token.length == 1 && object.next().is_none())?;
+    let mut object = passage
+        .tokens
+        .iter()
+        .filter(|token| token.role == Role::Object && token.term.is_some());
+    let first = object
+        .next()
+        .filter(|token| token.length == 1 && object.next().is_none())?;
     Some((passage.first_piece(first), first.term))
 }
 
@@ -54,17 +59,28 @@ impl<'a> Teacher<'a> {
     pub fn new(memory: &'a Memory, bert: &'a Bert, vocabulary: &'a Vocabulary, mask: u32) -> Self {
         let mut objects = FxHashMap::<&str, Vec<_>>::default();
         for (fact, passage) in (0..).zip(&memory.passages) {
-            if let Some((relation, object)) = memory.relations.name(fact).zip(lone_object(passage)) {
+            if let Some((relation, object)) = memory.relations.name(fact).zip(lone_object(passage))
+            {
                 objects.entry(relation).or_default().push(object);
             }
         }
-        Self { memory, bert, vocabulary, mask, objects }
+        Self {
+            memory,
+            bert,
+            vocabulary,
+            mask,
+            objects,
+        }
     }
 
     /// A lesson from a sentence, unless it mentions no entity with facts.
     pub fn lesson(&self, pieces: &[u32], random: &mut Random) -> Option<Lesson<'a>> {
         let mut sequence = self.bert.checkpoint().tokenizer.sequence(pieces, None);
-        let whole = self.memory.read(self.vocabulary, &Request::new(sequence.clone(), 0..0), self.mask);
+        let whole = self.memory.read(
+            self.vocabulary,
+            &Request::new(sequence.clone(), 0..0),
+            self.mask,
+        );
         let at = self.choose_blank(&whole.input, &whole.kept, random)?;
         let answer = std::mem::replace(&mut sequence.ids[at], self.mask);
         let request = Request::new(sequence, at..at + 1);
@@ -72,71 +88,147 @@ impl<'a> Teacher<'a> {
 
         let runs: FxHashSet<&[u32]> = pieces.windows(VERBATIM).collect();
         let is_verbatim = |kept: &Kept<'_>| {
-            let shared = kept.passage.ids.windows(VERBATIM).filter(|run| runs.contains(run)).count();
+            let shared = kept
+                .passage
+                .ids
+                .windows(VERBATIM)
+                .filter(|run| runs.contains(run))
+                .count();
             3 * shared > kept.passage.ids.len() || shared > 6
         };
-        let holder = reading.kept.iter().find(|kept| kept.passage.ids.contains(&answer));
+        let holder = reading
+            .kept
+            .iter()
+            .find(|kept| kept.passage.ids.contains(&answer));
         let mut versions = Vec::new();
         if reading.kept.iter().any(is_verbatim) {
-            versions.extend(random.random_bool(0.3).then(|| (reading.kept.clone(), answer)));
+            versions.extend(
+                random
+                    .random_bool(0.3)
+                    .then(|| (reading.kept.clone(), answer)),
+            );
             for _ in 0..2 {
                 let mut kept = reading.kept.clone();
-                kept.iter_mut().filter(|kept| is_verbatim(kept)).for_each(|kept| self.reword(kept.passage.to_mut(), answer, random));
+                kept.iter_mut()
+                    .filter(|kept| is_verbatim(kept))
+                    .for_each(|kept| self.reword(kept.passage.to_mut(), answer, random));
                 versions.push((kept, answer));
             }
         } else {
             versions.push((reading.kept.clone(), answer));
-            versions.extend(holder.and_then(|holder| self.edited(&reading.kept, holder, answer, random)));
+            versions.extend(
+                holder.and_then(|holder| self.edited(&reading.kept, holder, answer, random)),
+            );
         }
         if let Some(holder) = holder {
-            let others = reading.kept.iter().filter(|kept| kept.fact != holder.fact && !is_verbatim(kept));
+            let others = reading
+                .kept
+                .iter()
+                .filter(|kept| kept.fact != holder.fact && !is_verbatim(kept));
             versions.push((others.cloned().collect(), answer));
         }
 
-        let blank = Blank { input: &reading.input, at, mask: self.mask };
-        let versions = versions.into_iter().map(|(kept, answer)| Version { slots: blank.slots(&kept), kept, answer });
-        let versions: Vec<Version<'a>> = versions.filter(|version| !version.slots.is_empty()).collect();
-        let wanted = versions.iter().flat_map(|version| version.slots.iter().map(|slot| slot.id).chain([version.answer]));
+        let blank = Blank {
+            input: &reading.input,
+            at,
+            mask: self.mask,
+        };
+        let versions = versions.into_iter().map(|(kept, answer)| Version {
+            slots: blank.slots(&kept),
+            kept,
+            answer,
+        });
+        let versions: Vec<Version<'a>> = versions
+            .filter(|version| !version.slots.is_empty())
+            .collect();
+        let wanted = versions.iter().flat_map(|version| {
+            version
+                .slots
+                .iter()
+                .map(|slot| slot.id)
+                .chain([version.answer])
+        });
         let request = widened(&request, wanted.map(|id| (0, id)));
-        (!versions.is_empty()).then_some(Lesson { request, input: reading.input, versions })
+        (!versions.is_empty()).then_some(Lesson {
+            request,
+            input: reading.input,
+            versions,
+        })
     }
 
-    fn choose_blank(&self, input: &Passage, kept: &[Kept<'_>], random: &mut Random) -> Option<usize> {
+    fn choose_blank(
+        &self,
+        input: &Passage,
+        kept: &[Kept<'_>],
+        random: &mut Random,
+    ) -> Option<usize> {
         if kept.is_empty() {
             return None;
         } else if random.random_bool(ANYWHERE) {
             return Some(random.random_range(1..input.ids.len() - 1));
         }
-        let objects: Vec<u32> = kept.iter().filter_map(|kept| Some(lone_object(&kept.passage)?.0)).collect();
+        let objects: Vec<u32> = kept
+            .iter()
+            .filter_map(|kept| Some(lone_object(&kept.passage)?.0))
+            .collect();
         let interest = |token: &super::passage::Token| {
             let is_object = token.length == 1 && objects.contains(&input.first_piece(token));
-            let factor = if is_object { 30.0 } else if token.length == 1 { 1.0 } else { 0.3 };
-            factor * token.term.map_or(0.0, |term| self.memory.rarity(term).powi(2))
+            let factor = if is_object {
+                30.0
+            } else if token.length == 1 {
+                1.0
+            } else {
+                0.3
+            };
+            factor
+                * token
+                    .term
+                    .map_or(0.0, |term| self.memory.rarity(term).powi(2))
         };
         Some(input.tokens.choose_weighted(random, interest).ok()?.start as usize)
     }
 
     /// Swaps some words for others and moves stretches about, as a paraphrase would.
     fn reword(&self, passage: &mut Passage, answer: u32, random: &mut Random) {
-        let topic: Vec<Term> = passage.terms.iter().copied().filter(|&term| passage.tokens.iter().all(|token| token.term != Some(term))).collect();
+        let topic: Vec<Term> = passage
+            .terms
+            .iter()
+            .copied()
+            .filter(|&term| passage.tokens.iter().all(|token| token.term != Some(term)))
+            .collect();
         let share = random.random_range(0.25..0.75);
         let (mut stretches, mut rest) = (Vec::new(), &passage.tokens[..]);
-        while let Some(stretch) = rest.split_off(..random.random_range(1..=7).min(rest.len())).filter(|stretch| !stretch.is_empty()) {
+        while let Some(stretch) = rest
+            .split_off(..random.random_range(1..=7).min(rest.len()))
+            .filter(|stretch| !stretch.is_empty())
+        {
             stretches.push(stretch);
         }
-        stretches.chunks_mut(3).for_each(|near| near.shuffle(random));
+        stretches
+            .chunks_mut(3)
+            .for_each(|near| near.shuffle(random));
         let mut reworded = Passage::default();
         for &token in stretches.into_iter().flatten() {
             let (mut from, mut chosen) = (&*passage, token);
             // Names and numbers survive a paraphrase more often than common words.
-            let chance = share * if token.length > 1 || token.is_number { 0.4 } else { 1.0 };
+            let chance = share
+                * if token.length > 1 || token.is_number {
+                    0.4
+                } else {
+                    1.0
+                };
             if !passage.ids[token.pieces()].contains(&answer) && random.random_bool(chance) {
                 let other = self.memory.passages.choose(random).unwrap_or(passage);
                 if let Some(&swapped) = other.tokens.choose(random) {
                     (from, chosen) = (other, swapped);
                 }
             }
-            reworded.tokens.push(super::passage::Token { start: reworded.ids.len() as u32, role: token.role, is_denied: token.is_denied, ..chosen });
+            reworded.tokens.push(super::passage::Token {
+                start: reworded.ids.len() as u32,
+                role: token.role,
+                is_denied: token.is_denied,
+                ..chosen
+            });
             reworded.ids.extend(&from.ids[chosen.pieces()]);
         }
         reworded.collect_terms(&topic);
@@ -144,13 +236,30 @@ impl<'a> Teacher<'a> {
     }
 
     /// The facts with another object of the same relation in place of the answer.
-    fn edited(&self, kept: &[Kept<'a>], holder: &Kept<'_>, answer: u32, random: &mut Random) -> Option<(Vec<Kept<'a>>, u32)> {
+    fn edited(
+        &self,
+        kept: &[Kept<'a>],
+        holder: &Kept<'_>,
+        answer: u32,
+        random: &mut Random,
+    ) -> Option<(Vec<Kept<'a>>, u32)> {
         lone_object(&holder.passage).filter(|object| object.0 == answer)?;
-        let objects = self.objects.get(&**self.memory.relations.name(holder.fact)?)?;
-        let &(piece, term) = (0..10).filter_map(|_| objects.choose(random)).find(|object| object.0 != answer)?;
+        let objects = self
+            .objects
+            .get(&**self.memory.relations.name(holder.fact)?)?;
+        let &(piece, term) = (0..10)
+            .filter_map(|_| objects.choose(random))
+            .find(|object| object.0 != answer)?;
         let mut kept = kept.to_vec();
-        let passage = kept.iter_mut().find(|kept| kept.fact == holder.fact)?.passage.to_mut();
-        let token = passage.tokens.iter_mut().find(|token| token.role == Role::Object && token.term.is_some())?;
+        let passage = kept
+            .iter_mut()
+            .find(|kept| kept.fact == holder.fact)?
+            .passage
+            .to_mut();
+        let token = passage
+            .tokens
+            .iter_mut()
+            .find(|token| token.role == Role::Object && token.term.is_some())?;
         (passage.ids[token.start as usize], token.term) = (piece, term);
         passage.collect_terms(&[]);
         Some((kept, piece))

@@ -40,7 +40,12 @@ pub(super) struct Kept<'a> {
 }
 
 impl Memory {
-    pub fn new(base: Arc<dyn KnowledgeBase>, bert: &Bert, vocabulary: &Vocabulary, earlier: Option<&Self>) -> Result<Self> {
+    pub fn new(
+        base: Arc<dyn KnowledgeBase>,
+        bert: &Bert,
+        vocabulary: &Vocabulary,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
         if base.facts().is_empty() {
             return Err(Error::Empty { what: "facts" });
         }
@@ -50,23 +55,49 @@ impl Memory {
             let pieces = |text: &str| checkpoint.tokenizer.pieces(&format!(" {}", text.trim()));
             let mut ids = pieces(&fact.text)?;
             ids.truncate(LONGEST_FACT);
-            let count = |end: usize| Ok::<_, Error>(pieces(fact.text.get(..end).unwrap_or_default())?.len());
-            let relation = fact.relation.as_ref().map(|bytes| Ok::<_, Error>(count(bytes.start)?..count(bytes.end)?));
-            let topic: Vec<Term> = plain_words(&fact.topic).iter().filter_map(|word| term(word)).collect();
+            let count = |end: usize| {
+                Ok::<_, Error>(pieces(fact.text.get(..end).unwrap_or_default())?.len())
+            };
+            let relation = fact
+                .relation
+                .as_ref()
+                .map(|bytes| Ok::<_, Error>(count(bytes.start)?..count(bytes.end)?));
+            let topic: Vec<Term> = plain_words(&fact.topic)
+                .iter()
+                .filter_map(|word| term(word))
+                .collect();
             let words = vocabulary.words(&ids);
             Ok(Passage::new(ids, &words, relation.transpose()?, &topic))
         };
-        let passages: Vec<Passage> = base.facts().par_iter().map(passage).collect::<Result<_>>()?;
-        let (mut postings, mut about) = (FxHashMap::<Term, Vec<u32>>::default(), vec![Vec::new(); base.entities().len()]);
+        let passages: Vec<Passage> = base
+            .facts()
+            .par_iter()
+            .map(passage)
+            .collect::<Result<_>>()?;
+        let (mut postings, mut about) = (
+            FxHashMap::<Term, Vec<u32>>::default(),
+            vec![Vec::new(); base.entities().len()],
+        );
         for ((number, passage), fact) in (0..).zip(&passages).zip(base.facts()) {
-            passage.terms.iter().for_each(|&term| postings.entry(term).or_default().push(number));
+            passage
+                .terms
+                .iter()
+                .for_each(|&term| postings.entry(term).or_default().push(number));
             for &entity in &fact.entities {
-                let facts = about.get_mut(entity as usize).ok_or_else(|| Error::Invalid(format!("fact {number} is about entity {entity}, which the base lacks")))?;
+                let facts = about.get_mut(entity as usize).ok_or_else(|| {
+                    Error::Invalid(format!(
+                        "fact {number} is about entity {entity}, which the base lacks"
+                    ))
+                })?;
                 facts.extend((facts.last() != Some(&number)).then_some(number));
             }
         }
         Ok(Self {
-            mean_terms: passages.iter().map(|passage| passage.terms.len()).sum::<usize>() as f32 / passages.len() as f32,
+            mean_terms: passages
+                .iter()
+                .map(|passage| passage.terms.len())
+                .sum::<usize>() as f32
+                / passages.len() as f32,
             relations: Relations::new(base.facts(), earlier.map(|memory| &memory.relations)),
             embeddings: match earlier {
                 Some(memory) => memory.embeddings.clone(),
@@ -81,7 +112,10 @@ impl Memory {
 
     /// From 0 for a word of every fact to 1 for one of none.
     pub(super) fn rarity(&self, term: Term) -> f32 {
-        let (all, with) = (self.passages.len() as f32 + 10.0, self.postings.get(&term).map_or(0, Vec::len));
+        let (all, with) = (
+            self.passages.len() as f32 + 10.0,
+            self.postings.get(&term).map_or(0, Vec::len),
+        );
         (all / (with as f32 + 1.0)).ln() / all.ln()
     }
 
@@ -92,18 +126,36 @@ impl Memory {
 
     /// The facts of the mentioned entities that share the most rare words with the input, best first.
     pub(super) fn select(&self, input: &Passage, mentions: &[Mention]) -> Vec<Kept<'_>> {
-        let entities: FxHashSet<u32> = mentions.iter().flat_map(|mention| &mention.candidates).map(|candidate| candidate.entity).collect();
-        let linked = entities.iter().flat_map(|&entity| &self.about[entity as usize]);
+        let entities: FxHashSet<u32> = mentions
+            .iter()
+            .flat_map(|mention| &mention.candidates)
+            .map(|candidate| candidate.entity)
+            .collect();
+        let linked = entities
+            .iter()
+            .flat_map(|&entity| &self.about[entity as usize]);
         let mut sums: FxHashMap<u32, f32> = linked.map(|&fact| (fact, 0.0)).collect();
         for &term in &input.terms {
-            let (rarity, facts) = (self.rarity(term), self.postings.get(&term).map_or(&[][..], Vec::as_slice));
+            let (rarity, facts) = (
+                self.rarity(term),
+                self.postings.get(&term).map_or(&[][..], Vec::as_slice),
+            );
             if facts.len() < 8 * sums.len() {
-                facts.iter().for_each(|fact| sums.get_mut(fact).into_iter().for_each(|sum| *sum += rarity));
+                facts.iter().for_each(|fact| {
+                    sums.get_mut(fact)
+                        .into_iter()
+                        .for_each(|sum| *sum += rarity)
+                });
             } else {
-                sums.iter_mut().filter(|(fact, _)| self.passages[**fact as usize].has(term)).for_each(|(_, sum)| *sum += rarity);
+                sums.iter_mut()
+                    .filter(|(fact, _)| self.passages[**fact as usize].has(term))
+                    .for_each(|(_, sum)| *sum += rarity);
             }
         }
-        let mut scored: Vec<(u32, f32)> = sums.into_iter().map(|(fact, sum)| (fact, sum * self.brevity(&self.passages[fact as usize]))).collect();
+        let mut scored: Vec<(u32, f32)> = sums
+            .into_iter()
+            .map(|(fact, sum)| (fact, sum * self.brevity(&self.passages[fact as usize])))
+            .collect();
         let order = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
         if scored.len() > KEPT {
             scored.select_nth_unstable_by(KEPT, order);
@@ -123,5 +175,6 @@ fn unit_embeddings(bert: &Bert) -> Result<Array2<f32>> {
     let table = centred(&checkpoint.weights.tensor(&word_table(&checkpoint.config))?)?;
     let lengths = table.f_norm_scalaropt_dim(2, 1, true)?.f_clamp_min(1e-12)?;
     let shape = (checkpoint.config.vocabulary, checkpoint.config.hidden);
-    Array2::from_shape_vec(shape, to_vec(&table.f_div(&lengths)?)?).map_err(|cause| Error::Invalid(cause.to_string()))
+    Array2::from_shape_vec(shape, to_vec(&table.f_div(&lengths)?)?)
+        .map_err(|cause| Error::Invalid(cause.to_string()))
 }

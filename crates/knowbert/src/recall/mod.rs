@@ -15,8 +15,8 @@ use kelm_bert::network::{Reply, Request};
 use rayon::prelude::*;
 
 pub(crate) use gate::Gate;
-pub(crate) use memory::Memory;
 use memory::Kept;
+pub(crate) use memory::Memory;
 use passage::Passage;
 use slots::{Blank, Expectation, SIGNALS, Slot};
 pub use training::{FactTraining, TrainingReport};
@@ -67,7 +67,18 @@ impl Memory {
         let input = Passage::new(request.sequence.ids.clone(), &words, None, &[]);
         let mentions = mentions(&*self.base, &words);
         let kept = self.select(&input, &mentions);
-        let slots = request.picks.clone().map(|at| Blank { input: &input, at, mask }.slots(&kept)).collect();
+        let slots = request
+            .picks
+            .clone()
+            .map(|at| {
+                Blank {
+                    input: &input,
+                    at,
+                    mask,
+                }
+                .slots(&kept)
+            })
+            .collect();
         Reading { input, kept, slots }
     }
 }
@@ -91,43 +102,97 @@ fn look_up(request: &Request, reply: &Reply, own: usize, wanted: (usize, u32)) -
 
 impl Recall {
     /// Stands in for [`Bert::rank`]. An input without slots gets BERT's own reply.
-    pub fn rank(&self, bert: &Bert, vocabulary: &Vocabulary, requests: &[Request], top: usize) -> Result<Vec<(Reply, Attention)>> {
-        let mask = bert.checkpoint().tokenizer.special().mask.unwrap_or_default();
+    pub fn rank(
+        &self,
+        bert: &Bert,
+        vocabulary: &Vocabulary,
+        requests: &[Request],
+        top: usize,
+    ) -> Result<Vec<(Reply, Attention)>> {
+        let mask = bert
+            .checkpoint()
+            .tokenizer
+            .special()
+            .mask
+            .unwrap_or_default();
         let mut found = Vec::with_capacity(requests.len());
         for requests in requests.chunks(GROUP) {
-            let readings: Vec<Reading<'_>> = requests.par_iter().map(|request| self.memory.read(vocabulary, request, mask)).collect();
-            self.memory.relations.prepare(bert, readings.iter().flat_map(|reading| &reading.kept).map(|kept| kept.fact))?;
-            let (informed, plain): (Vec<usize>, Vec<usize>) = (0..requests.len()).partition(|&at| readings[at].slots.iter().any(|slots| !slots.is_empty()));
+            let readings: Vec<Reading<'_>> = requests
+                .par_iter()
+                .map(|request| self.memory.read(vocabulary, request, mask))
+                .collect();
+            self.memory.relations.prepare(
+                bert,
+                readings
+                    .iter()
+                    .flat_map(|reading| &reading.kept)
+                    .map(|kept| kept.fact),
+            )?;
+            let (informed, plain): (Vec<usize>, Vec<usize>) = (0..requests.len())
+                .partition(|&at| readings[at].slots.iter().any(|slots| !slots.is_empty()));
             let probes = informed.iter().map(|&at| {
                 let slots = readings[at].slots.iter().enumerate();
-                widened(&requests[at], slots.flat_map(|(pick, slots)| slots.iter().map(move |slot| (pick, slot.id))))
+                widened(
+                    &requests[at],
+                    slots.flat_map(|(pick, slots)| slots.iter().map(move |slot| (pick, slot.id))),
+                )
             });
             let probes: Vec<Request> = probes.collect();
             let replies = bert.probe(&probes, top.max(EXPECTED))?;
 
-            let signals = (&informed, &probes, &replies).into_par_iter().map(|(&at, probe, reply)| {
-                let (reading, width) = (&readings[at], bert.checkpoint().config.hidden);
-                let each = probe.picks.clone().enumerate().map(|(pick, position)| {
-                    let expectation = Expectation {
-                        state: &reply.states[pick * width..][..width],
-                        best: if pick == 0 { &reply.best[..reply.best.len().min(EXPECTED)] } else { &[] },
-                        log_probability: &|id| look_up(probe, reply, requests[at].wanted.len(), (pick, id)),
-                    };
-                    let blank = Blank { input: &reading.input, at: position, mask };
-                    self.memory.signals(&blank, &reading.kept, &reading.slots[pick], &expectation)
-                });
-                each.collect::<Vec<_>>().concat()
-            });
+            let signals =
+                (&informed, &probes, &replies)
+                    .into_par_iter()
+                    .map(|(&at, probe, reply)| {
+                        let (reading, width) = (&readings[at], bert.checkpoint().config.hidden);
+                        let each = probe.picks.clone().enumerate().map(|(pick, position)| {
+                            let expectation = Expectation {
+                                state: &reply.states[pick * width..][..width],
+                                best: if pick == 0 {
+                                    &reply.best[..reply.best.len().min(EXPECTED)]
+                                } else {
+                                    &[]
+                                },
+                                log_probability: &|id| {
+                                    look_up(probe, reply, requests[at].wanted.len(), (pick, id))
+                                },
+                            };
+                            let blank = Blank {
+                                input: &reading.input,
+                                at: position,
+                                mask,
+                            };
+                            self.memory.signals(
+                                &blank,
+                                &reading.kept,
+                                &reading.slots[pick],
+                                &expectation,
+                            )
+                        });
+                        each.collect::<Vec<_>>().concat()
+                    });
             let signals: Vec<Vec<f32>> = signals.collect();
             let scores = self.gate.scores(&signals.concat())?;
 
             let start = found.len();
-            found.resize(start + requests.len(), (Reply::default(), Attention::default()));
+            found.resize(
+                start + requests.len(),
+                (Reply::default(), Attention::default()),
+            );
             let mut rest = &scores[..];
-            for (((&at, probe), reply), signals) in informed.iter().zip(&probes).zip(&replies).zip(&signals) {
+            for (((&at, probe), reply), signals) in
+                informed.iter().zip(&probes).zip(&replies).zip(&signals)
+            {
                 let own;
                 (own, rest) = rest.split_at(signals.len() / SIGNALS);
-                found[start + at] = mix(&readings[at], requests[at].wanted.len(), probe, reply, own, top);
+                found[start + at] = mix(
+                    &readings[at],
+                    requests[at].wanted.len(),
+                    probe,
+                    reply,
+                    own,
+                    top,
+                );
             }
             let others: Vec<Request> = plain.iter().map(|&at| requests[at].clone()).collect();
             for (at, reply) in plain.into_iter().zip(bert.rank(&others, top)?) {
@@ -139,34 +204,75 @@ impl Recall {
 }
 
 /// Shares each pick's probability between BERT and the slots. The caller wanted `own` pieces.
-fn mix(reading: &Reading<'_>, own: usize, probe: &Request, reply: &Reply, mut scores: &[f32], top: usize) -> (Reply, Attention) {
+fn mix(
+    reading: &Reading<'_>,
+    own: usize,
+    probe: &Request,
+    reply: &Reply,
+    mut scores: &[f32],
+    top: usize,
+) -> (Reply, Attention) {
     let (mut mixed, mut attention) = (Reply::default(), Attention::default());
     mixed.values = reply.values[..own].to_vec();
     for (pick, slots) in reading.slots.iter().enumerate() {
-        let odds: Vec<f32> = scores.split_off(..slots.len()).unwrap_or_default().iter().map(|score| score.exp()).collect();
+        let odds: Vec<f32> = scores
+            .split_off(..slots.len())
+            .unwrap_or_default()
+            .iter()
+            .map(|score| score.exp())
+            .collect();
         let total = 1.0 + odds.iter().sum::<f32>();
         let mut copied = BTreeMap::<u32, f32>::new();
-        slots.iter().zip(&odds).for_each(|(slot, odds)| *copied.entry(slot.id).or_default() += odds);
-        let revised = |id: u32, score: f32| copied.get(&id).map_or(score, |odds| (score.exp() + odds).ln()) - total.ln();
-        for (value, &(_, id)) in mixed.values.iter_mut().zip(&probe.wanted).filter(|(_, wanted)| wanted.0 == pick) {
+        slots
+            .iter()
+            .zip(&odds)
+            .for_each(|(slot, odds)| *copied.entry(slot.id).or_default() += odds);
+        let revised = |id: u32, score: f32| {
+            copied
+                .get(&id)
+                .map_or(score, |odds| (score.exp() + odds).ln())
+                - total.ln()
+        };
+        for (value, &(_, id)) in mixed
+            .values
+            .iter_mut()
+            .zip(&probe.wanted)
+            .filter(|(_, wanted)| wanted.0 == pick)
+        {
             *value = revised(id, *value);
         }
         if pick > 0 {
             continue;
         }
-        let mut pieces: BTreeMap<u32, f32> = copied.keys().map(|&id| (id, look_up(probe, reply, own, (0, id)))).collect();
+        let mut pieces: BTreeMap<u32, f32> = copied
+            .keys()
+            .map(|&id| (id, look_up(probe, reply, own, (0, id))))
+            .collect();
         pieces.extend(reply.best.iter().copied());
-        mixed.best = pieces.into_iter().map(|(id, score)| (id, revised(id, score))).collect();
+        mixed.best = pieces
+            .into_iter()
+            .map(|(id, score)| (id, revised(id, score)))
+            .collect();
         mixed.best.sort_by(|a, b| b.1.total_cmp(&a.1));
         mixed.best.truncate(top);
         attention.answers = mixed.best.iter().map(|best| best.0).collect();
         attention.gate = 1.0 - 1.0 / total;
-        for (slot, odds) in slots.iter().zip(odds).filter(|(_, odds)| odds / total > 1e-3) {
+        for (slot, odds) in slots
+            .iter()
+            .zip(odds)
+            .filter(|(_, odds)| odds / total > 1e-3)
+        {
             let Kept { fact, passage } = &reading.kept[slot.kept];
             let pieces = passage.ids[slot.at..passage.tokens[slot.token].pieces().end].to_vec();
-            attention.slots.push(Attended { fact: *fact, weight: odds / total, pieces });
+            attention.slots.push(Attended {
+                fact: *fact,
+                weight: odds / total,
+                pieces,
+            });
         }
-        attention.slots.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        attention
+            .slots
+            .sort_by(|a, b| b.weight.total_cmp(&a.weight));
     }
     (mixed, attention)
 }

@@ -46,20 +46,34 @@ pub(super) struct Passage {
 }
 
 pub(super) fn term(word: &str) -> Option<Term> {
-    let stem = (!is_function_word(word)).then(|| Stemmer::new(Algorithm::English).stem(word).into_owned())?;
+    let stem = (!is_function_word(word))
+        .then(|| Stemmer::new(Algorithm::English).stem(word).into_owned())?;
     Term::new(xxhash_rust::xxh3::xxh3_64(stem.as_bytes()) as u32)
 }
 
 impl Passage {
     /// `relation` gives the pieces of a triple's relation.
-    pub fn new(ids: Vec<u32>, words: &[Word], relation: Option<Range<usize>>, topic: &[Term]) -> Self {
+    pub fn new(
+        ids: Vec<u32>,
+        words: &[Word],
+        relation: Option<Range<usize>>,
+        topic: &[Term],
+    ) -> Self {
         let mut tokens = Vec::with_capacity(words.len());
         // A triple is denied as a whole.
-        let ends_clause = |word: &Word| relation.is_none() && (word.kind == Kind::Boundary || [",", ";", ".", "(", ")", "but", "although"].contains(&word.text.as_str()));
+        let ends_clause = |word: &Word| {
+            relation.is_none()
+                && (word.kind == Kind::Boundary
+                    || [",", ";", ".", "(", ")", "but", "although"].contains(&word.text.as_str()))
+        };
         for clause in words.split_inclusive(ends_clause) {
             let is_negation = |(at, word): (usize, &Word)| match word.text.as_str() {
                 "not" => clause.get(at + 1).is_none_or(|next| next.text != "only"),
-                "t" => at > 1 && clause[at - 1].kind == Kind::Mark && clause[at - 2].text.ends_with('n'),
+                "t" => {
+                    at > 1
+                        && clause[at - 1].kind == Kind::Mark
+                        && clause[at - 2].text.ends_with('n')
+                }
                 other => ["no", "never", "neither", "nor", "none", "cannot"].contains(&other),
             };
             let is_denied = clause.iter().enumerate().any(is_negation);
@@ -77,13 +91,22 @@ impl Passage {
                 is_number: word.text.starts_with(|c: char| c.is_ascii_digit()),
             }));
         }
-        let mut passage = Self { ids, tokens, terms: Vec::new() };
+        let mut passage = Self {
+            ids,
+            tokens,
+            terms: Vec::new(),
+        };
         passage.collect_terms(topic);
         passage
     }
 
     pub fn collect_terms(&mut self, topic: &[Term]) {
-        self.terms = self.tokens.iter().filter_map(|token| token.term).chain(topic.iter().copied()).collect();
+        self.terms = self
+            .tokens
+            .iter()
+            .filter_map(|token| token.term)
+            .chain(topic.iter().copied())
+            .collect();
         self.terms.sort_unstable();
         self.terms.dedup();
     }

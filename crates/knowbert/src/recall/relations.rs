@@ -32,13 +32,26 @@ pub(super) fn unit(vector: ArrayView1<'_, f32>) -> Array1<f32> {
 
 impl Relations {
     pub fn new(facts: &[Fact], earlier: Option<&Self>) -> Self {
-        let texts = || facts.iter().map(|fact| fact.text.get(fact.relation.clone()?));
+        let texts = || {
+            facts
+                .iter()
+                .map(|fact| fact.text.get(fact.relation.clone()?))
+        };
         let mut counts = FxHashMap::<&str, (Arc<str>, usize)>::default();
-        texts().flatten().for_each(|text| counts.entry(text).or_insert_with(|| (text.into(), 0)).1 += 1);
-        let shared = |text: Option<&str>| counts.get(text?).filter(|known| known.1 >= FEWEST_FACTS).map(|known| known.0.clone());
+        texts()
+            .flatten()
+            .for_each(|text| counts.entry(text).or_insert_with(|| (text.into(), 0)).1 += 1);
+        let shared = |text: Option<&str>| {
+            counts
+                .get(text?)
+                .filter(|known| known.1 >= FEWEST_FACTS)
+                .map(|known| known.0.clone())
+        };
         Self {
             of_fact: texts().map(shared).collect(),
-            keys: earlier.map(|relations| relations.keys.clone()).unwrap_or_default(),
+            keys: earlier
+                .map(|relations| relations.keys.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -47,12 +60,19 @@ impl Relations {
     }
 
     pub fn key(&self, fact: u32) -> Option<Key> {
-        self.keys.read().unwrap_or_else(PoisonError::into_inner).get(self.name(fact)?).cloned()
+        self.keys
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(self.name(fact)?)
+            .cloned()
     }
 
     /// Computes the keys that these facts still lack.
     pub fn prepare(&self, bert: &Bert, facts: impl Iterator<Item = u32>) -> Result<()> {
-        let mut missing: Vec<&Arc<str>> = facts.filter(|&fact| self.key(fact).is_none()).filter_map(|fact| self.name(fact)).collect();
+        let mut missing: Vec<&Arc<str>> = facts
+            .filter(|&fact| self.key(fact).is_none())
+            .filter_map(|fact| self.name(fact))
+            .collect();
         missing.sort_unstable();
         missing.dedup();
         let checkpoint = bert.checkpoint();
@@ -61,19 +81,28 @@ impl Relations {
             return Ok(());
         };
         for relation in &missing {
-            for opening in [format!("Smith {relation}"), format!("The {relation} of Smith is")] {
+            for opening in [
+                format!("Smith {relation}"),
+                format!("The {relation} of Smith is"),
+            ] {
                 let mut pieces = tokenizer.pieces(&opening)?;
                 pieces.truncate(LONGEST_RELATION.min(checkpoint.config.window() - 4));
                 let blank = pieces.len() + 1;
                 pieces.push(mask);
                 pieces.extend(tokenizer.pieces(".")?);
-                requests.push(Request::new(tokenizer.sequence(&pieces, None), blank..blank + 1));
+                requests.push(Request::new(
+                    tokenizer.sequence(&pieces, None),
+                    blank..blank + 1,
+                ));
             }
         }
         let replies = bert.states(&requests, checkpoint.config.layers)?;
         let mut keys = self.keys.write().unwrap_or_else(PoisonError::into_inner);
         for (relation, both) in missing.into_iter().zip(replies.chunks_exact(2)) {
-            keys.insert(relation.clone(), Arc::new([0, 1].map(|form| unit(ArrayView1::from(&both[form].states)))));
+            keys.insert(
+                relation.clone(),
+                Arc::new([0, 1].map(|form| unit(ArrayView1::from(&both[form].states)))),
+            );
         }
         Ok(())
     }

@@ -44,7 +44,11 @@ pub struct FactTraining {
 
 impl Default for FactTraining {
     fn default() -> Self {
-        Self { clozes: 4000, steps: 1500, seed: 0 }
+        Self {
+            clozes: 4000,
+            steps: 1500,
+            seed: 0,
+        }
     }
 }
 
@@ -69,7 +73,13 @@ struct Case {
 impl FactTraining {
     /// Learns when and where to attend, from sentences of `corpus` that mention the base's
     /// entities. It learns no fact, so the result serves any later version of the base.
-    pub fn train(&self, bert: impl Into<Arc<Bert>>, base: Arc<dyn KnowledgeBase>, corpus: &[Document], progress: &Progress) -> Result<(KnowBert, TrainingReport)> {
+    pub fn train(
+        &self,
+        bert: impl Into<Arc<Bert>>,
+        base: Arc<dyn KnowledgeBase>,
+        corpus: &[Document],
+        progress: &Progress,
+    ) -> Result<(KnowBert, TrainingReport)> {
         let bert: Arc<Bert> = bert.into();
         let checkpoint = bert.checkpoint();
         checkpoint.require_head(HeadKind::MaskedWord)?;
@@ -84,46 +94,118 @@ impl FactTraining {
             )));
         }
         let held_out = lessons.split_off(clozes - clozes / 10);
-        let [training, held_out] = [&lessons, &held_out].map(|lessons| lessons.iter().flatten().collect::<Vec<&Case>>());
+        let [training, held_out] =
+            [&lessons, &held_out].map(|lessons| lessons.iter().flatten().collect::<Vec<&Case>>());
         let gate = self.fit(training, &mut random, progress)?;
-        let before = held_out.iter().map(|case| -f64::from(case.prior).ln()).sum::<f64>() / held_out.len() as f64;
-        let after = mean_loss(&Tensor::f_from_slice(&gate.weights)?, &held_out)?.f_double_value(&[])?;
-        let report = TrainingReport { clozes, perplexity_before: before.exp(), perplexity_after: after.exp() };
-        Ok((KnowBert::with_recall(bert, Arc::new(vocabulary), Recall { memory, gate }), report))
+        let before = held_out
+            .iter()
+            .map(|case| -f64::from(case.prior).ln())
+            .sum::<f64>()
+            / held_out.len() as f64;
+        let after =
+            mean_loss(&Tensor::f_from_slice(&gate.weights)?, &held_out)?.f_double_value(&[])?;
+        let report = TrainingReport {
+            clozes,
+            perplexity_before: before.exp(),
+            perplexity_after: after.exp(),
+        };
+        Ok((
+            KnowBert::with_recall(bert, Arc::new(vocabulary), Recall { memory, gate }),
+            report,
+        ))
     }
 
     /// The cases of each cloze.
-    fn cases(&self, bert: &Bert, vocabulary: &Vocabulary, memory: &Memory, corpus: &[Document], random: &mut Random, progress: &Progress) -> Result<Vec<Vec<Case>>> {
+    fn cases(
+        &self,
+        bert: &Bert,
+        vocabulary: &Vocabulary,
+        memory: &Memory,
+        corpus: &[Document],
+        random: &mut Random,
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Case>>> {
         let checkpoint = bert.checkpoint();
-        let mask = checkpoint.tokenizer.special().mask.ok_or_else(|| Error::Invalid("the model's vocabulary has no [MASK] piece".into()))?;
-        let mut texts: Vec<String> = corpus.iter().flat_map(|document| sentences(&document.text)).collect();
+        let mask =
+            checkpoint.tokenizer.special().mask.ok_or_else(|| {
+                Error::Invalid("the model's vocabulary has no [MASK] piece".into())
+            })?;
+        let mut texts: Vec<String> = corpus
+            .iter()
+            .flat_map(|document| sentences(&document.text))
+            .collect();
         texts.shuffle(random);
         let teacher = Teacher::new(memory, bert, vocabulary, mask);
         let lengths = 3..=LONGEST_CLOZE.min(checkpoint.config.window() - 2);
         let mut found = Vec::new();
-        for (round, texts) in (1..).zip(texts.chunks(256).cycle().take(MOST_PASSES * texts.len().div_ceil(256))) {
+        for (round, texts) in (1..).zip(
+            texts
+                .chunks(256)
+                .cycle()
+                .take(MOST_PASSES * texts.len().div_ceil(256)),
+        ) {
             let lessons = texts.par_iter().enumerate().map(|(at, text)| {
                 let pieces = checkpoint.tokenizer.pieces(text)?;
-                let mut random = Random::seed_from_u64(self.seed ^ (round << 32) ^ ((at as u64) << 20));
-                Ok(lengths.contains(&pieces.len()).then(|| teacher.lesson(&pieces, &mut random)).flatten())
+                let mut random =
+                    Random::seed_from_u64(self.seed ^ (round << 32) ^ ((at as u64) << 20));
+                Ok(lengths
+                    .contains(&pieces.len())
+                    .then(|| teacher.lesson(&pieces, &mut random))
+                    .flatten())
             });
             let lessons: Vec<Option<Lesson<'_>>> = lessons.collect::<Result<_>>()?;
-            let lessons: Vec<Lesson<'_>> = lessons.into_iter().flatten().take(self.clozes - found.len()).collect();
-            let kept = lessons.iter().flat_map(|lesson| &lesson.versions).flat_map(|version| &version.kept);
+            let lessons: Vec<Lesson<'_>> = lessons
+                .into_iter()
+                .flatten()
+                .take(self.clozes - found.len())
+                .collect();
+            let kept = lessons
+                .iter()
+                .flat_map(|lesson| &lesson.versions)
+                .flat_map(|version| &version.kept);
             memory.relations.prepare(bert, kept.map(|kept| kept.fact))?;
-            let requests: Vec<Request> = lessons.iter().map(|lesson| lesson.request.clone()).collect();
-            found.par_extend(lessons.par_iter().zip(bert.probe(&requests, EXPECTED)?).map(|(lesson, reply)| {
-                let log_probability = &|id| look_up(&lesson.request, &reply, 0, (0, id));
-                let expectation = Expectation { state: &reply.states, best: &reply.best, log_probability };
-                let blank = Blank { input: &lesson.input, at: lesson.request.picks.start, mask };
-                let cases = lesson.versions.iter().map(|version| Case {
-                    signals: memory.signals(&blank, &version.kept, &version.slots, &expectation),
-                    is_answer: version.slots.iter().map(|slot| f32::from(slot.id == version.answer)).collect(),
-                    prior: log_probability(version.answer).max(-30.0).exp(),
-                });
-                cases.collect()
-            }));
-            progress.report("reading clozes", found.len() as u64, Some(self.clozes as u64))?;
+            let requests: Vec<Request> = lessons
+                .iter()
+                .map(|lesson| lesson.request.clone())
+                .collect();
+            found.par_extend(
+                lessons
+                    .par_iter()
+                    .zip(bert.probe(&requests, EXPECTED)?)
+                    .map(|(lesson, reply)| {
+                        let log_probability = &|id| look_up(&lesson.request, &reply, 0, (0, id));
+                        let expectation = Expectation {
+                            state: &reply.states,
+                            best: &reply.best,
+                            log_probability,
+                        };
+                        let blank = Blank {
+                            input: &lesson.input,
+                            at: lesson.request.picks.start,
+                            mask,
+                        };
+                        let cases = lesson.versions.iter().map(|version| Case {
+                            signals: memory.signals(
+                                &blank,
+                                &version.kept,
+                                &version.slots,
+                                &expectation,
+                            ),
+                            is_answer: version
+                                .slots
+                                .iter()
+                                .map(|slot| f32::from(slot.id == version.answer))
+                                .collect(),
+                            prior: log_probability(version.answer).max(-30.0).exp(),
+                        });
+                        cases.collect()
+                    }),
+            );
+            progress.report(
+                "reading clozes",
+                found.len() as u64,
+                Some(self.clozes as u64),
+            )?;
             if found.len() == self.clozes {
                 break;
             }
@@ -133,7 +215,9 @@ impl FactTraining {
 
     fn fit(&self, mut cases: Vec<&Case>, random: &mut Random, progress: &Progress) -> Result<Gate> {
         let store = nn::VarStore::new(Device::Cpu);
-        let weights = store.root().f_var_copy("gate", &Tensor::f_from_slice(&Gate::shut(random).weights)?)?;
+        let weights = store
+            .root()
+            .f_var_copy("gate", &Tensor::f_from_slice(&Gate::shut(random).weights)?)?;
         let mut optimizer = nn::Adam::default().build(&store, RATE)?;
         let batches = cases.len().div_ceil(BATCH);
         for step in 0..self.steps {
@@ -142,19 +226,44 @@ impl FactTraining {
             }
             let batch = &cases[step % batches * BATCH..];
             // The last weight is the bias, which holds the gate shut and must not decay.
-            let decay = weights.f_slice(0, 0, -1, 1)?.f_square()?.f_sum(Kind::Float)?.f_mul_scalar(WEIGHT_DECAY)?;
+            let decay = weights
+                .f_slice(0, 0, -1, 1)?
+                .f_square()?
+                .f_sum(Kind::Float)?
+                .f_mul_scalar(WEIGHT_DECAY)?;
             optimizer.set_lr(RATE * (1.0 - step as f64 / self.steps as f64));
-            optimizer.backward_step(&mean_loss(&weights, &batch[..batch.len().min(BATCH)])?.f_add(&decay)?);
+            optimizer.backward_step(
+                &mean_loss(&weights, &batch[..batch.len().min(BATCH)])?.f_add(&decay)?,
+            );
             progress.report("training", step as u64 + 1, Some(self.steps as u64))?;
         }
-        Ok(Gate { weights: to_vec(&weights)? })
+        Ok(Gate {
+            weights: to_vec(&weights)?,
+        })
     }
 }
 
 fn mean_loss(weights: &Tensor, cases: &[&Case]) -> Result<Tensor> {
-    let joined = |part: fn(&Case) -> &[f32]| Tensor::f_from_slice(&cases.iter().map(|case| part(case)).collect::<Vec<_>>().concat());
-    let owners: Vec<i64> = (0..).zip(cases).flat_map(|(owner, case)| std::iter::repeat_n(owner, case.is_answer.len())).collect();
+    let joined = |part: fn(&Case) -> &[f32]| {
+        Tensor::f_from_slice(
+            &cases
+                .iter()
+                .map(|case| part(case))
+                .collect::<Vec<_>>()
+                .concat(),
+        )
+    };
+    let owners: Vec<i64> = (0..)
+        .zip(cases)
+        .flat_map(|(owner, case)| std::iter::repeat_n(owner, case.is_answer.len()))
+        .collect();
     let scores = gate::scores(weights, &joined(|case| &case.signals)?)?;
     let priors = joined(|case| std::slice::from_ref(&case.prior))?;
-    Ok(gate::losses(&scores, &Tensor::f_from_slice(&owners)?, &joined(|case| &case.is_answer)?, &priors)?.f_mean(Kind::Float)?)
+    Ok(gate::losses(
+        &scores,
+        &Tensor::f_from_slice(&owners)?,
+        &joined(|case| &case.is_answer)?,
+        &priors,
+    )?
+    .f_mean(Kind::Float)?)
 }

@@ -21,6 +21,10 @@ use crate::{
 use index::PieceIndex;
 
 const SOURCES_AT_ONCE: usize = 64;
+/// The labels that are paired with themselves to see how sure the classifier can be, and the part
+/// of them, one in so many, that may score lower than a mapping.
+const SELF_PAIRS: usize = 500;
+const SURE_RANK: usize = 4;
 
 type Pair = (EntityId, EntityId);
 
@@ -50,6 +54,10 @@ pub struct BertMapOptions {
     /// The most rounds of extension. Default 10.
     pub rounds: usize,
     /// The score from which a pair is a mapping. Default 0.9995.
+    ///
+    /// A small model after a short run is never that sure, even of a label with itself. The score
+    /// that three in four such pairs reach then takes this place, unless it is below the extension
+    /// threshold.
     pub threshold: f32,
     /// Of these, the branches and `repair` apply.
     pub matching: MatchOptions,
@@ -153,6 +161,22 @@ impl BertMap {
         Ok(found)
     }
 
+    fn threshold(&self, labels: &[Vec<String>]) -> Result<f32> {
+        let named = labels.iter().filter_map(|labels| labels.first());
+        let sample = named.step_by(labels.len().div_ceil(SELF_PAIRS).max(1));
+        let pairs: Vec<_> = sample
+            .map(|label| kelm_lm::Pair::new(label, label))
+            .collect();
+        let mut scores = probabilities(&*self.model, &pairs, "", &Progress::default())?;
+        scores.sort_by(f32::total_cmp);
+        let sure = scores
+            .get(scores.len() / SURE_RANK)
+            .filter(|&&score| score >= self.options.extension_threshold);
+        Ok(sure.map_or(self.options.threshold, |sure| {
+            sure.min(self.options.threshold)
+        }))
+    }
+
     fn predict(
         &self,
         pools: &[Vec<EntityId>; 2],
@@ -225,6 +249,7 @@ impl Matcher for BertMap {
             found.extend(scored);
         }
 
+        let threshold = self.threshold(&labels[0])?;
         let mut alignment = self.known.clone().oriented(source, target);
         let settled: FxHashSet<Pair> = alignment
             .mappings
@@ -240,7 +265,7 @@ impl Matcher for BertMap {
             let (kept, mut others): (Vec<_>, Vec<_>) = own
                 .iter()
                 .copied()
-                .partition(|(_, score)| *score >= self.options.threshold);
+                .partition(|(_, score)| *score >= threshold);
             others.sort_by(|a, b| b.1.total_cmp(&a.1));
             let runners_up = others.iter().take(3).map(|&((_, id), score)| RunnerUp {
                 target: target[id].iri.clone(),

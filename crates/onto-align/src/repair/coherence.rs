@@ -158,7 +158,9 @@ impl<'a> Coherence<'a> {
             _ => return Ok(()),
         };
         let is_lost = |node: u32| self.is_lost[node as usize];
-        let doomed = edges.iter().find(|edge| is_lost(edge.0) && !is_lost(edge.1));
+        let doomed = edges
+            .iter()
+            .find(|edge| is_lost(edge.0) && !is_lost(edge.1));
         if let Some(&(upper, lower)) = doomed.filter(|_| !must_stay) {
             let [upper, lower] = [upper, lower].map(|node| self.describe(node));
             return Err(Conflict {

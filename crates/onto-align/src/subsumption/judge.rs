@@ -102,7 +102,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn confidences(&self, side: usize, questions: &[Question]) -> Result<Vec<f32>> {
-        let mut merits = self.merits(side, questions);
+        let mut merits: Vec<f32> = questions
+            .par_iter()
+            .map(|&question| self.merit(side, question))
+            .collect();
         for (merit, verdict) in merits
             .iter_mut()
             .zip(self.classify(side, questions)?.into_iter().flatten())
@@ -140,16 +143,9 @@ impl Judge<'_> {
     }
 
     /// The log odds by names and neighbours.
-    pub(super) fn merits(&self, side: usize, questions: &[Question]) -> Vec<f32> {
-        questions
-            .par_iter()
-            .map(|&question| self.merit(side, question))
-            .collect()
-    }
-
     /// The weights are those of a logistic regression over the tuning half of the ranking task in
     /// docs/alignment.md.
-    fn merit(&self, side: usize, (lower, upper): Question) -> f32 {
+    pub(super) fn merit(&self, side: usize, (lower, upper): Question) -> f32 {
         let (lexicon, partners) = (&self.knowledge.lexicon, &self.partners[side]);
         let (own, other) = (lexicon.ontologies[side], lexicon.ontologies[1 - side]);
         let Some(label) = lexicon.of(side, lower).first() else {

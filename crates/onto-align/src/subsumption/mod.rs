@@ -8,6 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use kelm_lm::PairClassifier;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use judge::Judge;
@@ -168,49 +169,45 @@ fn parents(
         .copied()
         .filter(|id| partners[id.index()].is_none())
         .collect();
-    let mut questions = Vec::new();
-    for (&lower, mut near) in
-        orphans
-            .iter()
-            .zip(judge.knowledge.neighbours(side, &orphans, pool, |_| false))
-    {
-        let siblings = own[lower]
-            .parents
-            .iter()
-            .flat_map(|&parent| own[parent].children.iter().take(10));
-        near.extend(
-            siblings
-                .chain(&own[lower].children)
-                .take(30)
-                .filter_map(|id| partners[id.index()]),
-        );
-        let above: Vec<EntityId> = near
-            .iter()
-            .flat_map(|&id| other[id].parents.iter().take(5))
-            .copied()
-            .collect();
-        near.extend(above);
-        near.sort_unstable();
-        near.dedup();
-        // What is mapped to an ancestor subsumes the class already.
-        let implied: Vec<EntityId> = own
-            .ancestors(lower)
-            .take(100)
-            .filter_map(|id| partners[id.index()])
-            .collect();
-        near.retain(|id| pool.binary_search(id).is_ok() && !implied.contains(id));
-        let asked: Vec<Question> = near.into_iter().map(|upper| (lower, upper)).collect();
-        let merits = judge.merits(side, &asked);
-        let promising = asked
-            .into_iter()
-            .zip(merits)
-            .filter(|(_, merit)| *merit > -2.0);
-        questions.extend(
-            top(promising.collect(), SHORT_LIST)
+    let neighbours = judge.knowledge.neighbours(side, &orphans, pool, |_| false);
+    let short_lists = orphans
+        .par_iter()
+        .zip(neighbours)
+        .flat_map_iter(|(&lower, mut near)| {
+            let siblings = own[lower]
+                .parents
+                .iter()
+                .flat_map(|&parent| own[parent].children.iter().take(10));
+            near.extend(
+                siblings
+                    .chain(&own[lower].children)
+                    .take(30)
+                    .filter_map(|id| partners[id.index()]),
+            );
+            let above: Vec<EntityId> = near
+                .iter()
+                .flat_map(|&id| other[id].parents.iter().take(5))
+                .copied()
+                .collect();
+            near.extend(above);
+            near.sort_unstable();
+            near.dedup();
+            // What is mapped to an ancestor subsumes the class already.
+            let implied: Vec<EntityId> = own
+                .ancestors(lower)
+                .take(100)
+                .filter_map(|id| partners[id.index()])
+                .collect();
+            near.retain(|id| pool.binary_search(id).is_ok() && !implied.contains(id));
+            let judged = near
                 .into_iter()
-                .map(|(question, _)| question),
-        );
-    }
+                .map(|upper| ((lower, upper), judge.merit(side, (lower, upper))));
+            top(
+                judged.filter(|(_, merit)| *merit > -2.0).collect(),
+                SHORT_LIST,
+            )
+        });
+    let questions: Vec<Question> = short_lists.map(|(question, _)| question).collect();
     let judged: Vec<(Question, f32)> = questions
         .iter()
         .copied()

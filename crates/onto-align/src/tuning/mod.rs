@@ -6,7 +6,7 @@ mod synonyms;
 use std::path::Path;
 
 use kelm_bert::network::HeadKind;
-use kelm_bert::train::{Classification, Group, HeadTask, Labelled, Settings, Trainable, Trainer};
+use kelm_bert::train::{Classification, HeadTask, Labelled, Settings, Trainable, Trainer};
 use kelm_bert::{Bert, Options};
 use kelm_io::{ModelFiles, Progress};
 use rand::SeedableRng;
@@ -19,9 +19,6 @@ use crate::{DEFAULT_EMBEDDER, Error, Result};
 /// Training is refused below this many examples that teach something.
 const FEWEST_EXAMPLES: usize = 50;
 const LONGEST_PAIR: usize = 128;
-/// The new head learns this many times faster. At the encoder's rate, a short run leaves it too
-/// small ever to reach BERTMap's threshold.
-const HEAD_RATE: f64 = 40.0;
 
 /// How to fine-tune. Apart from the model and the cap on pairs, the defaults are BERTMap's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,7 +146,6 @@ impl Corpus {
                 epochs: *epochs,
                 batch_size: 32,
                 rate: *rate,
-                groups: vec![Group::new("classifier", HEAD_RATE * rate)],
                 warm_up: 0.0,
                 seed: *seed,
                 ..Settings::default()

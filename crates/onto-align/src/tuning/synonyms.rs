@@ -11,8 +11,6 @@ const NEGATIVES: usize = 4;
 const HARD_NEGATIVES: usize = 2;
 /// Draws before a negative is given up.
 const TRIES: usize = 20;
-/// The siblings from which each of the two hard negatives is chosen.
-const HARD_DRAWS: [usize; 2] = [4, 16];
 
 /// The classes of one ontology, with their labels.
 struct Classes<'a> {
@@ -63,10 +61,6 @@ fn contrast<'l>(
 ) -> Option<[&'l str; 2]> {
     let pair = [first.choose(random)?.as_str(), second.choose(random)?];
     (!first.iter().any(|label| second.contains(label))).then_some(pair)
-}
-
-fn likeness([first, second]: [&str; 2]) -> u32 {
-    (1000.0 * strsim::sorensen_dice(first, second)) as u32
 }
 
 /// Labels of which every ordered pair is a positive.
@@ -163,11 +157,10 @@ impl Corpus {
                     pair.rotate_left(random.random_range(0..2));
                     Some(pair)
                 };
-                // A sample would miss most of the siblings that look alike, so it takes the most
-                // alike of several. Soft negatives make up for any hard ones that are lacking.
-                let siblings = (0..TRIES).filter(|_| negative < HARD_NEGATIVES).filter_map(|_| draw(true));
-                let hard = siblings.take(HARD_DRAWS[negative.min(1)]).max_by_key(|&pair| likeness(pair));
-                if let Some(pair) = hard.or_else(|| (0..TRIES).find_map(|_| draw(false))) {
+                // Soft negatives make up for any hard ones that are lacking.
+                if let Some(pair) = (0..2 * TRIES)
+                    .find_map(|attempt| draw(negative < HARD_NEGATIVES && attempt < TRIES))
+                {
                     corpus.push(pair, false);
                 }
             }
