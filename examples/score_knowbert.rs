@@ -140,6 +140,8 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
             .zip(scored)
             .map(|(case, answer)| Cloze::new(&case.text).with_candidates(answer))
             .collect();
+        // The first close call loads a second set of kernels.
+        system.fill(&clozes[..clozes.len().min(32)], 1)?;
         let start = Instant::now();
         let filled = system.fill(&clozes, 1)?;
         let rate = cases.len() as f64 / start.elapsed().as_secs_f64();

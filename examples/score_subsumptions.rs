@@ -89,9 +89,14 @@ fn rank(
         }
         cases.push(start..pairs.len());
     }
+    let judged = judge.broader(&pairs)?;
+    let overall: Option<Vec<f32>> = Some(judged.iter().map(|judged| judged.confidence).collect());
     for (name, scores) in [
-        ("all signals", Some(judge.broader(&pairs)?)),
-        ("classifier alone", judge.classified(&pairs)?),
+        ("all signals", overall),
+        (
+            "classifier alone",
+            judged.iter().map(|judged| judged.classifier).collect(),
+        ),
     ] {
         let Some(scores) = scores else { continue };
         let ranks = cases

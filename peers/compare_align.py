@@ -87,7 +87,13 @@ def race(name: str, task: Task, folder: Path, threads: int, *options: str) -> No
         quality = f"F1 {f1(ours):.3f} in {ours.peak_mb:.0f} MB; peer {score:.3f}"
         feature = f"align {name}{variant}"
         harness.report(
-            feature, "s", ours.seconds, "LogMap", peer.seconds, lower_is_better=True, quality=quality
+            feature,
+            "s",
+            ours.seconds,
+            "LogMap",
+            peer.seconds,
+            lower_is_better=True,
+            quality=quality,
         )
 
 
@@ -155,7 +161,12 @@ def main() -> None:
         if not (settings.data and symptoms):
             samples = harness.ROOT / "samples/ontologies"
             files = ("symptoms.obo", "findings.ttl", "reference.sssom.tsv")
-            race("the samples", (samples / files[0], samples / files[1], samples / files[2]), folder, threads)
+            race(
+                "the samples",
+                (samples / files[0], samples / files[1], samples / files[2]),
+                folder,
+                threads,
+            )
             return
         race("Anatomy", tracks(settings.data)["Anatomy"][0], folder, threads)
         task = (symptoms / "symp.owl", symptoms / "hp.obo.gz", symptoms / "symp-hp.umls.sssom.tsv")

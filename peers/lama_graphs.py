@@ -3,9 +3,9 @@
 Usage: lama_graphs.py LAMA_FOLDER OUT_FOLDER [--alike]
 
 The relations are split into three folds. `OUT/FOLD` trains on the other two and asks about its own,
-with subjects that training never sees. Each subject has its true fact and ten seeded ones under other
-relations, three of them with objects of the answer's type. `removed.tsv` lacks the true facts, and
-`edited.tsv` gives 67 of them, 200 over all folds, another object of their relation.
+with subjects that training never sees. Each subject has its true fact and ten seeded ones under
+other relations, three of them with objects of the answer's type. `removed.tsv` lacks the true
+facts, and `edited.tsv` gives 67 of them, 200 over all folds, another object of their relation.
 
 The other relations are drawn at random. With `--alike`, those three come from the six whose objects
 are most like the true relation's, as "official language" is to "native language".
@@ -84,7 +84,9 @@ def main() -> None:
         (folder / "training.txt").write_text("\n\n".join(sentence(*row) for row in taught))
 
         cases = [(name, *pair) for name in asked for pair in tests[name]]
-        seeded = [t for name, *pair in cases for t in distractors(pair[0], name, pair[1], relations)]
+        seeded = [
+            t for name, *pair in cases for t in distractors(pair[0], name, pair[1], relations)
+        ]
         changed = {
             subject: draw.choice([label for label in objects[name] if label != answer])
             for name, subject, answer in draw.sample(cases, EDITS[fold])
@@ -94,7 +96,11 @@ def main() -> None:
             true = [(s, about[name]["label"], edits.get(s, answer)) for name, s, answer in cases]
             write_triples(folder / f"{kind}.tsv", sorted(true + seeded))
             rows = [
-                {"text": sentence(name, s, "[MASK]"), "answer": edits.get(s, answer), "relation": name}
+                {
+                    "text": sentence(name, s, "[MASK]"),
+                    "answer": edits.get(s, answer),
+                    "relation": name,
+                }
                 for name, s, answer in cases
                 if not edits or s in edits
             ]

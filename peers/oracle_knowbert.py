@@ -58,7 +58,9 @@ class Block:
 
     def layer(self, name: str, queries: Tensor, keys: Tensor) -> Tensor:
         inputs = (("query", queries), ("key", keys), ("value", keys))
-        parts = [self.linear(f"{name}.{part}", rows, WIDTH).chunk(HEADS, 1) for part, rows in inputs]
+        parts = [
+            self.linear(f"{name}.{part}", rows, WIDTH).chunk(HEADS, 1) for part, rows in inputs
+        ]
         scale = math.sqrt(WIDTH / HEADS)
         heads = [(q @ k.T / scale).softmax(1) @ v for q, k, v in zip(*parts, strict=True)]
         mixed = self.linear(f"{name}.mix", torch.cat(heads, 1), WIDTH)
@@ -99,11 +101,13 @@ class Block:
             elif gold is not None and gold >= 0:
                 loss = loss - scores.log_softmax(0)[gold]
         words = self.layer("reader.words", words, torch.stack(enriched))
-        return self.norm("reader.output_norm", hidden + self.linear("reader.up", words, HIDDEN)), loss
+        return self.norm(
+            "reader.output_norm", hidden + self.linear("reader.up", words, HIDDEN)
+        ), loss
 
 
 def case(has_null: bool, shift: float) -> dict[str, Any]:
-    """The output, the loss, and a projection of each gradient. `shift` moves every linking score."""
+    """The output, the loss and a projection of each gradient. `shift` moves the linking scores."""
     block = Block()
     block.tensors["linker.prior_out.bias"] = torch.tensor([shift]).double().requires_grad_()
     hidden = block.tensor("hidden", sum(LENGTHS), HIDDEN)

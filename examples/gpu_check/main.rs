@@ -6,6 +6,7 @@
 #[path = "../cli/mod.rs"]
 mod cli;
 mod inference;
+mod knowledge;
 mod report;
 mod seeded;
 mod training;
@@ -54,6 +55,7 @@ fn gpu_check(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     let mut report = Report::new(out, args.shared.json, &model);
     inference::check(&model, &mut report)?;
     training::check(&model, &mut report)?;
+    knowledge::check(&model, &mut report)?;
     clock.lap("check", 1);
     inference::time(&model, &mut report)?;
     training::time(&model, &mut report)?;

@@ -7,6 +7,7 @@ mod kar;
 mod linked;
 mod mentions;
 mod model;
+mod prediction;
 mod recall;
 mod text;
 
@@ -18,5 +19,6 @@ pub use kelm_io::Progress;
 pub use kelm_lm::{Cloze, Embedder, MaskFiller, Model, NextSentence, Pair, PairClassifier};
 pub use kg_build::{self, Document, KnowledgeGraph};
 pub use linked::{Label, LinkedText};
-pub use model::{AttendedFact, KnowBert, Link, Prediction};
+pub use model::KnowBert;
+pub use prediction::{AttendedFact, Link, Prediction};
 pub use recall::{FactTraining, TrainingReport};

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use crate::text::{Kind, Word};
-use crate::{Candidate, KnowledgeBase};
+use crate::{Candidate, Entity, KnowledgeBase};
 
 pub(crate) const MOST_CANDIDATES: usize = 30;
+
+/// Some pieces, the entity that they were linked to, and its probability.
+pub(crate) type Linked<'a> = (Range<usize>, &'a Entity, f32);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Mention {

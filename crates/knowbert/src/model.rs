@@ -1,30 +1,32 @@
-//! The model, and what it tells of its answers.
+//! The model, in either design.
 
 use std::fmt;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use kelm_bert::network::Request;
 use kelm_bert::{Bert, Options};
 use kelm_lm::ndarray::Array2;
-use kelm_lm::{
-    Answer, Cloze, Embedder, Filled, MaskFiller, Model, NextSentence, Pair, PairClassifier,
-};
-use serde::Serialize;
+use kelm_lm::{Cloze, Embedder, Filled, MaskFiller, Model, NextSentence, Pair, PairClassifier};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::checkpoint::{FILE, Manifest};
 use crate::kar::Kar;
-use crate::mentions::mentions;
+use crate::mentions::{Linked, mentions};
 use crate::recall::{Attention, Memory, Recall};
 use crate::text::Vocabulary;
-use crate::{Entity, Error, Fact, KnowledgeBase, LinkScores, LinkedText, Result, Source};
+use crate::{
+    AttendedFact, Error, KnowledgeBase, Link, LinkScores, LinkedText, Prediction, Result, Source,
+};
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each model")]
 enum Design {
     Facts(Recall),
     Kar(Arc<Kar>),
 }
+
+/// A cloze as the encoder read it, and what its blank attended to.
+type Seen = (Request, Attention);
 
 /// A BERT with knowledge bases. It implements the traits of a [`Bert`], and threads can share it.
 pub struct KnowBert {
@@ -32,47 +34,6 @@ pub struct KnowBert {
     vocabulary: Arc<Vocabulary>,
     design: Design,
     identity: OnceLock<String>,
-}
-
-/// Words of an input, and what they were taken to mean.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Link {
-    /// The words, as the model's vocabulary spells them.
-    pub text: String,
-    /// Their pieces in the input, the first special piece counted.
-    #[serde(skip)]
-    pub pieces: Range<usize>,
-    /// The entity's key.
-    pub key: String,
-    /// Its name.
-    pub name: String,
-    /// From 0 to 1: the linker's probability, or in the default design the prior.
-    pub probability: f32,
-}
-
-/// A fact that a blank attended to.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct AttendedFact {
-    /// The fact and its source.
-    #[serde(flatten)]
-    pub fact: Fact,
-    /// The share of the answer's probability that it gave.
-    pub weight: f32,
-}
-
-/// The answers to a cloze, with what they rest on.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Prediction {
-    /// The likeliest first.
-    pub answers: Vec<Answer>,
-    /// Facts that are plainly asserted give the first answer over half of all probability.
-    pub supported: bool,
-    /// The share of the probability that comes from facts and not from BERT's weights.
-    pub gate: f32,
-    /// The entities that the cloze mentions.
-    pub entities: Vec<Link>,
-    /// The facts that were attended to, the heaviest first. Peters' block attends to none.
-    pub facts: Vec<AttendedFact>,
 }
 
 impl KnowBert {
@@ -296,7 +257,7 @@ impl KnowBert {
     }
 
     fn links(&self, requests: &[Request]) -> Result<Vec<Vec<Link>>> {
-        let found: Vec<Vec<(Range<usize>, &Entity, f32)>> = match &self.design {
+        let found: Vec<Vec<Linked<'_>>> = match &self.design {
             Design::Kar(kar) => kar.links(&self.bert, requests)?,
             Design::Facts(Recall { memory, .. }) => {
                 let by_prior = |request: &Request| {
@@ -317,7 +278,7 @@ impl KnowBert {
             }
         };
         let spelled = requests.iter().zip(found).map(|(request, links)| {
-            let link = |(pieces, entity, probability): (Range<usize>, &Entity, f32)| {
+            let link = |(pieces, entity, probability): Linked<'_>| {
                 let text = self.spell(&request.sequence.ids[pieces.clone()])?;
                 Ok(Link {
                     text,
@@ -343,11 +304,7 @@ impl KnowBert {
     }
 
     /// Also returns, for each cloze that asks for answers, its request and its attention.
-    fn fill_and_see(
-        &self,
-        clozes: &[Cloze<'_>],
-        top: usize,
-    ) -> Result<(Vec<Filled>, Vec<(Request, Attention)>)> {
+    fn fill_and_see(&self, clozes: &[Cloze<'_>], top: usize) -> Result<(Vec<Filled>, Vec<Seen>)> {
         let mut seen = Vec::new();
         let mut filled = self.bert.fill_by(clozes, top, |requests| {
             let (replies, attention): (Vec<_>, Vec<_>) = match &self.design {

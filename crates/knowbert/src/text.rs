@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use kelm_bert::network::{Config, Family, Tokenizer};
-use kelm_bert::tch::Tensor;
+use kelm_bert::tch::{Device, Tensor};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -121,7 +121,10 @@ pub(crate) fn word_table(config: &Config) -> String {
     )
 }
 
-/// A table without the mean of its rows, which all embeddings share and which says nothing.
-pub(crate) fn centred(table: &Tensor) -> Result<Tensor> {
-    Ok(table.f_sub(&table.f_mean_dim(0, true, None)?)?)
+/// Word embeddings without their mean and along their principal axes, the widest first.
+pub(crate) fn principal(embeddings: &Tensor) -> Result<Tensor> {
+    let table = embeddings.f_to_device(Device::Cpu)?;
+    let table = table.f_sub(&table.f_mean_dim(0, true, None)?)?;
+    let (_, axes) = table.f_tr()?.f_matmul(&table)?.f_linalg_eigh("L")?;
+    Ok(table.f_matmul(&axes.f_flip(1)?)?)
 }

@@ -33,7 +33,7 @@ pub use metrics::PrecisionRecall;
 pub use ontology::{Entity, EntityId, Kind, Name, Ontology, Scope};
 pub use read::ReadOptions;
 pub use score::{Counts, Evaluation, Reference};
-pub use subsumption::{Judge, SubsumptionFinder, Template};
+pub use subsumption::{Judge, Judgement, SubsumptionFinder, Template};
 #[cfg(feature = "bert")]
 pub use tuning::{Corpus, Tuning};
 

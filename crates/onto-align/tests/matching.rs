@@ -97,6 +97,15 @@ fn near_misses_stay_apart_under_mapped_parents() {
 }
 
 #[test]
+fn a_roman_numeral_prefers_its_own_spelling() {
+    let [source, target] = ["a", "b"].map(|name| terms(name, "chromosome 10,,\nchromosome X,,"));
+    assert_eq!(
+        matched(&source, &target),
+        ["chromosome 10=chromosome 10", "chromosome X=chromosome X"]
+    );
+}
+
+#[test]
 fn synonyms_of_other_classes_serve_as_a_thesaurus() {
     let target = terms("b", "renal capsule,,\nhepatic capsule,,");
     assert!(

@@ -177,7 +177,9 @@ fn synset(line: &str, letter: char) -> Option<(Entity, Vec<String>)> {
         .collect();
     let pointers = fields
         .get(5 + 2 * count..)?
-        .chunks_exact(4)
+        .as_chunks::<4>()
+        .0
+        .iter()
         .filter(|pointer| ["@", "@i", "&"].contains(&pointer[0]));
     let entity = Entity {
         key: format!("{}-{letter}", fields.first()?),

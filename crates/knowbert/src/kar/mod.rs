@@ -11,7 +11,6 @@ mod training;
 mod vectors;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -27,8 +26,9 @@ pub use scores::LinkScores;
 use spans::{Span, SpanBatch};
 pub use training::{KarTraining, Schedule};
 
+use crate::mentions::Linked;
 use crate::text::Vocabulary;
-use crate::{Entity, Error, KnowledgeBase, Result};
+use crate::{Error, KnowledgeBase, Result};
 
 /// Sequences whose links are worked out together.
 const LINKED_AT_ONCE: usize = 32;
@@ -270,11 +270,7 @@ impl Kar {
     }
 
     /// For each input, the spans that are linked, each with its entity and that one's probability.
-    pub fn links(
-        &self,
-        bert: &Bert,
-        requests: &[Request],
-    ) -> Result<Vec<Vec<(Range<usize>, &Entity, f32)>>> {
+    pub fn links(&self, bert: &Bert, requests: &[Request]) -> Result<Vec<Vec<Linked<'_>>>> {
         let mut found = vec![Vec::new(); requests.len()];
         for site in &self.sites {
             let inputs: Vec<_> = requests

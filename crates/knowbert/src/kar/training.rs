@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use super::labelled::{self, LabelledSequence};
 use super::task::KarTask;
-use super::{Block, Site, Source, check, equations, vectors, word_vectors_name};
+use super::{Block, Site, Source, check, equations, word_vectors_name};
 use crate::checkpoint::{FILE, Manifest};
-use crate::text::{Vocabulary, word_table};
+use crate::text::{Vocabulary, principal, word_table};
 use crate::{Error, LinkedText, Result};
 
 const MOST_HELD_OUT: usize = 200;
@@ -227,7 +227,7 @@ impl KarTraining {
         let words = source
             .vectors
             .is_none()
-            .then(|| vectors::word_vectors(embeddings, block.width))
+            .then(|| Ok::<_, Error>(principal(embeddings)?.f_narrow(1, 0, block.width as i64)?))
             .transpose()?;
         let site = Site::new(
             index,

@@ -5,19 +5,11 @@ use std::path::Path;
 
 use kelm_bert::ndarray::{Array1, Array2, ArrayView2, Axis};
 use kelm_bert::network::{Tokenizer, to_vec};
-use kelm_bert::tch::{Device, Tensor};
+use kelm_bert::tch::Tensor;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::text::centred;
 use crate::{Error, KnowledgeBase, Result};
-
-/// The word embeddings along their `width` principal axes.
-pub(super) fn word_vectors(embeddings: &Tensor, width: usize) -> Result<Tensor> {
-    let table = centred(&embeddings.f_to_device(Device::Cpu)?)?;
-    let (_, axes) = table.f_tr()?.f_matmul(&table)?.f_linalg_eigh("L")?;
-    Ok(table.f_matmul(&axes.f_flip(1)?.f_narrow(1, 0, width as i64)?)?)
-}
 
 /// For each entity, the mean of its description's word vectors, rare words counting for more.
 /// Only the base changes them, so an edited one needs no training.

@@ -14,10 +14,11 @@ use super::memory::{Kept, Memory};
 use super::passage::{Passage, Role, Term};
 use super::slots::{Blank, Slot};
 use super::widened;
+use crate::mentions::mentions;
 use crate::text::Vocabulary;
 
 /// The share of blanks that may fall on any piece. The rest fall on the words that questions ask for.
-const ANYWHERE: f64 = 0.25;
+const ANYWHERE: f64 = 0.35;
 /// A fact that shares a run of this many pieces with a cloze was drawn from its sentence.
 const VERBATIM: usize = 4;
 
@@ -101,7 +102,15 @@ impl<'a> Teacher<'a> {
             .iter()
             .find(|kept| kept.passage.ids.contains(&answer));
         let mut versions = Vec::new();
-        if reading.kept.iter().any(is_verbatim) {
+        if let Some(own) = reading.kept.iter().find(|kept| is_verbatim(kept)) {
+            // Without its whole document, the cloze is like text from outside the graph.
+            let (base, ids) = (&*self.memory.base, &reading.input.ids);
+            let mentions = mentions(base, &self.vocabulary.words(ids));
+            let doc = &base.facts()[own.fact as usize].doc;
+            versions.push((
+                self.memory.select(&reading.input, &mentions, Some(doc)),
+                answer,
+            ));
             versions.extend(
                 random
                     .random_bool(0.3)

@@ -4,21 +4,18 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use kelm_bert::Bert;
-use kelm_bert::ndarray::Array2;
-use kelm_bert::network::to_vec;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::embeddings::Embeddings;
 use super::passage::{Passage, Term, term};
 use super::relations::Relations;
 use crate::mentions::Mention;
-use crate::text::{Vocabulary, centred, plain_words, word_table};
+use crate::text::{Vocabulary, plain_words};
 use crate::{Error, Fact, KnowledgeBase, Result};
 
 /// The facts that one input attends to.
 const KEPT: usize = 14;
-/// Words of a fact past this many pieces are not attended to; such a "sentence" is a table or a list.
-const LONGEST_FACT: usize = 512;
 
 pub(crate) struct Memory {
     pub base: Arc<dyn KnowledgeBase>,
@@ -28,8 +25,7 @@ pub(crate) struct Memory {
     about: Vec<Vec<u32>>,
     mean_terms: f32,
     pub(super) relations: Relations,
-    /// A centred unit vector for each piece.
-    pub(super) embeddings: Arc<Array2<f32>>,
+    pub(super) embeddings: Arc<Embeddings>,
 }
 
 /// A fact before an input. Training may alter it.
@@ -53,8 +49,7 @@ impl Memory {
         let passage = |fact: &Fact| -> Result<Passage> {
             // In a byte-level vocabulary, a word inside a sentence holds the space before it.
             let pieces = |text: &str| checkpoint.tokenizer.pieces(&format!(" {}", text.trim()));
-            let mut ids = pieces(&fact.text)?;
-            ids.truncate(LONGEST_FACT);
+            let ids = pieces(&fact.text)?;
             let count = |end: usize| {
                 Ok::<_, Error>(pieces(fact.text.get(..end).unwrap_or_default())?.len())
             };
@@ -98,10 +93,10 @@ impl Memory {
                 .map(|passage| passage.terms.len())
                 .sum::<usize>() as f32
                 / passages.len() as f32,
-            relations: Relations::new(base.facts(), earlier.map(|memory| &memory.relations)),
+            relations: Relations::new(bert, base.facts(), earlier.map(|memory| &memory.relations))?,
             embeddings: match earlier {
                 Some(memory) => memory.embeddings.clone(),
-                None => Arc::new(unit_embeddings(bert)?),
+                None => Arc::new(Embeddings::new(bert)?),
             },
             base,
             passages,
@@ -125,7 +120,13 @@ impl Memory {
     }
 
     /// The facts of the mentioned entities that share the most rare words with the input, best first.
-    pub(super) fn select(&self, input: &Passage, mentions: &[Mention]) -> Vec<Kept<'_>> {
+    /// Those of the `excluded` document are passed over.
+    pub(super) fn select(
+        &self,
+        input: &Passage,
+        mentions: &[Mention],
+        excluded: Option<&str>,
+    ) -> Vec<Kept<'_>> {
         let entities: FxHashSet<u32> = mentions
             .iter()
             .flat_map(|mention| &mention.candidates)
@@ -134,7 +135,10 @@ impl Memory {
         let linked = entities
             .iter()
             .flat_map(|&entity| &self.about[entity as usize]);
-        let mut sums: FxHashMap<u32, f32> = linked.map(|&fact| (fact, 0.0)).collect();
+        let is_allowed =
+            |&&fact: &&u32| excluded.is_none_or(|doc| self.base.facts()[fact as usize].doc != doc);
+        let mut sums: FxHashMap<u32, f32> =
+            linked.filter(is_allowed).map(|&fact| (fact, 0.0)).collect();
         for &term in &input.terms {
             let (rarity, facts) = (
                 self.rarity(term),
@@ -168,13 +172,4 @@ impl Memory {
         };
         scored.into_iter().map(keep).collect()
     }
-}
-
-fn unit_embeddings(bert: &Bert) -> Result<Array2<f32>> {
-    let checkpoint = bert.checkpoint();
-    let table = centred(&checkpoint.weights.tensor(&word_table(&checkpoint.config))?)?;
-    let lengths = table.f_norm_scalaropt_dim(2, 1, true)?.f_clamp_min(1e-12)?;
-    let shape = (checkpoint.config.vocabulary, checkpoint.config.hidden);
-    Array2::from_shape_vec(shape, to_vec(&table.f_div(&lengths)?)?)
-        .map_err(|cause| Error::Invalid(cause.to_string()))
 }

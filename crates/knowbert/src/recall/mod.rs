@@ -1,5 +1,6 @@
 //! The default design: a blank attends to the single words of its entities' facts.
 
+mod embeddings;
 mod gate;
 mod lessons;
 mod memory;
@@ -66,7 +67,7 @@ impl Memory {
         let words = vocabulary.words(&request.sequence.ids);
         let input = Passage::new(request.sequence.ids.clone(), &words, None, &[]);
         let mentions = mentions(&*self.base, &words);
-        let kept = self.select(&input, &mentions);
+        let kept = self.select(&input, &mentions, None);
         let slots = request
             .picks
             .clone()

@@ -15,6 +15,10 @@ use crate::{Fact, Result};
 /// A relation gets a key if this many facts share it. Rarer ones are matched by their words.
 const FEWEST_FACTS: usize = 3;
 const LONGEST_RELATION: usize = 24;
+/// Relations that read as verbs and as nouns, whose blanks stand for any blank.
+const ANY_RELATION: [&str; 8] = [
+    "name", "place", "use", "date", "form", "cause", "work", "number",
+];
 
 /// A unit vector for the relation read as a verb, and one for it read as a noun.
 pub(super) type Key = Arc<[Array1<f32>; 2]>;
@@ -22,6 +26,8 @@ pub(super) type Key = Arc<[Array1<f32>; 2]>;
 pub(super) struct Relations {
     /// The relation of each fact that has a key.
     of_fact: Vec<Option<Arc<str>>>,
+    /// The mean state of a blank.
+    centre: Array1<f32>,
     /// Filled as facts are first attended to.
     keys: Arc<RwLock<FxHashMap<Arc<str>, Key>>>,
 }
@@ -31,7 +37,14 @@ pub(super) fn unit(vector: ArrayView1<'_, f32>) -> Array1<f32> {
 }
 
 impl Relations {
-    pub fn new(facts: &[Fact], earlier: Option<&Self>) -> Self {
+    pub fn new(bert: &Bert, facts: &[Fact], earlier: Option<&Self>) -> Result<Self> {
+        let mut centre = earlier.map_or_else(
+            || Array1::zeros(bert.checkpoint().config.hidden),
+            |relations| relations.centre.clone(),
+        );
+        for state in blank_states(bert, ANY_RELATION.into_iter().filter(|_| earlier.is_none()))? {
+            centre.scaled_add(0.5 / ANY_RELATION.len() as f32, &ArrayView1::from(&state));
+        }
         let texts = || {
             facts
                 .iter()
@@ -47,12 +60,13 @@ impl Relations {
                 .filter(|known| known.1 >= FEWEST_FACTS)
                 .map(|known| known.0.clone())
         };
-        Self {
+        Ok(Self {
+            centre,
             of_fact: texts().map(shared).collect(),
             keys: earlier
                 .map(|relations| relations.keys.clone())
                 .unwrap_or_default(),
-        }
+        })
     }
 
     pub fn name(&self, fact: u32) -> Option<&Arc<str>> {
@@ -75,35 +89,46 @@ impl Relations {
             .collect();
         missing.sort_unstable();
         missing.dedup();
-        let checkpoint = bert.checkpoint();
-        let (tokenizer, mut requests) = (&checkpoint.tokenizer, Vec::new());
-        let Some(mask) = tokenizer.special().mask.filter(|_| !missing.is_empty()) else {
-            return Ok(());
-        };
-        for relation in &missing {
-            for opening in [
-                format!("Smith {relation}"),
-                format!("The {relation} of Smith is"),
-            ] {
-                let mut pieces = tokenizer.pieces(&opening)?;
-                pieces.truncate(LONGEST_RELATION.min(checkpoint.config.window() - 4));
-                let blank = pieces.len() + 1;
-                pieces.push(mask);
-                pieces.extend(tokenizer.pieces(".")?);
-                requests.push(Request::new(
-                    tokenizer.sequence(&pieces, None),
-                    blank..blank + 1,
-                ));
-            }
-        }
-        let replies = bert.states(&requests, checkpoint.config.layers)?;
+        let states = blank_states(bert, missing.iter().map(|relation| &***relation))?;
         let mut keys = self.keys.write().unwrap_or_else(PoisonError::into_inner);
-        for (relation, both) in missing.into_iter().zip(replies.chunks_exact(2)) {
+        for (relation, both) in missing.into_iter().zip(states.as_chunks::<2>().0) {
             keys.insert(
                 relation.clone(),
-                Arc::new([0, 1].map(|form| unit(ArrayView1::from(&both[form].states)))),
+                Arc::new([0, 1].map(|form| self.direction(&both[form]))),
             );
         }
         Ok(())
     }
+
+    /// How the state of a blank differs from that of any blank, as a unit vector.
+    pub fn direction(&self, state: &[f32]) -> Array1<f32> {
+        unit((&ArrayView1::from(state) - &self.centre).view())
+    }
+}
+
+/// For each relation, the final state of its blank as a verb's object and then as a noun's value.
+fn blank_states<'r>(
+    bert: &Bert,
+    relations: impl Iterator<Item = &'r str>,
+) -> Result<Vec<Vec<f32>>> {
+    let checkpoint = bert.checkpoint();
+    let (tokenizer, mut requests) = (&checkpoint.tokenizer, Vec::new());
+    for relation in relations {
+        for opening in [
+            format!("Smith {relation}"),
+            format!("The {relation} of Smith is"),
+        ] {
+            let mut pieces = tokenizer.pieces(&opening)?;
+            pieces.truncate(LONGEST_RELATION.min(checkpoint.config.window() - 4));
+            let blank = pieces.len() + 1;
+            pieces.extend(tokenizer.special().mask);
+            pieces.extend(tokenizer.pieces(".")?);
+            requests.push(Request::new(
+                tokenizer.sequence(&pieces, None),
+                blank..blank + 1,
+            ));
+        }
+    }
+    let replies = bert.states(&requests, checkpoint.config.layers)?;
+    Ok(replies.into_iter().map(|reply| reply.states).collect())
 }

@@ -1,10 +1,9 @@
 //! The pieces of the kept facts that could fill a blank, each with what speaks for it.
 
-use kelm_bert::ndarray::{Array1, ArrayView1};
+use kelm_bert::ndarray::Array1;
 
 use super::memory::{Kept, Memory};
 use super::passage::{Passage, Role, Token};
-use super::relations::unit;
 
 pub(super) const SIGNALS: usize = 44;
 
@@ -103,17 +102,13 @@ impl Blank<'_> {
 }
 
 impl Memory {
-    fn vector(&self, id: u32) -> ArrayView1<'_, f32> {
-        self.embeddings.row(id as usize)
-    }
-
     /// 1 for one stem, and else the cosine of two words of one piece each.
     fn likeness(&self, (first, a): (&Passage, &Token), (second, b): (&Passage, &Token)) -> f32 {
         match (a.term, b.term) {
             (Some(x), Some(y)) if x == y => 1.0,
             (Some(_), Some(_)) if a.length == 1 && b.length == 1 && !a.is_number => self
-                .vector(first.first_piece(a))
-                .dot(&self.vector(second.first_piece(b))),
+                .embeddings
+                .likeness(first.first_piece(a), second.first_piece(b)),
             _ => 0.0,
         }
     }
@@ -149,7 +144,7 @@ impl Memory {
                     best
                 };
             }
-            let credit = ((best.0 - 0.25) / 0.5).clamp(0.0, 1.0);
+            let credit = ((best.0 - 0.2) / 0.5).clamp(0.0, 1.0);
             anchors.extend((best.0 < 1.0 && credit > 0.0).then_some((
                 distance,
                 best.1 as f32,
@@ -218,7 +213,7 @@ impl Memory {
         slots: &[Slot],
         expectation: &Expectation<'_>,
     ) -> Vec<f32> {
-        let state = unit(ArrayView1::from(expectation.state));
+        let state = self.relations.direction(expectation.state);
         let comparisons: Vec<Comparison> = kept
             .iter()
             .map(|kept| self.compare(blank, kept, &state))
@@ -229,13 +224,7 @@ impl Memory {
                 .map(|fact| fact.contested[at])
                 .fold(0.0, f32::max)
         });
-        // The mean of the words that BERT expects tells the kind of answer, whichever is right.
-        let mut expected = Array1::zeros(self.embeddings.ncols());
-        expectation
-            .best
-            .iter()
-            .for_each(|&(id, score)| expected.scaled_add((0.5 * score).exp(), &self.vector(id)));
-        let expected = unit(expected.view());
+        let expected = self.embeddings.expected(expectation.best);
         let likeliest = expectation.best.first().map_or(-3.0, |best| best.1);
         let mut signals = Vec::with_capacity(slots.len() * SIGNALS);
         for slot in slots {
@@ -267,7 +256,7 @@ impl Memory {
                 score / 5.0 + 2.0,
                 (score / 2.0 + 3.0).max(0.0) / 2.0,
                 likeliest / 2.0 + 1.0,
-                4.0 * expected.dot(&self.vector(slot.id)),
+                4.0 * expected.dot(&self.embeddings.vector(slot.id)),
                 2.0 * token.term.map_or(0.0, |term| self.rarity(term)),
                 f32::from(token.term.is_none()),
                 f32::from(token.term.is_some_and(|term| blank.input.has(term))),

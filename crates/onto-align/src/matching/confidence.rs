@@ -47,6 +47,7 @@ impl Knowledge<'_> {
             let size = (source.len().min(target.len()).clamp(100, 3000) as f32).log10() - 3.0;
             own -= 0.4 * size + f32::from(names.iter().all(|name| name.words.len() == 1));
         }
+        own += 0.05 * f32::from(evidence.is_verbatim);
         if source[evidence.pair.0].kind == Kind::Class {
             own += 1.2 * evidence.equality;
         } else {

@@ -16,6 +16,8 @@ pub(crate) struct Evidence {
     pub trust: f32,
     /// 1 if they are the same, a little less in another order or language, and else 0.
     pub equality: f32,
+    /// They are also spelled alike, which tells "chromosome X" from "chromosome 10".
+    pub is_verbatim: bool,
     pub overlap: Overlap,
     /// That of the two labels.
     pub labels: Overlap,
@@ -98,6 +100,7 @@ impl Knowledge<'_> {
             names,
             trust: phrases[0].trust * phrases[1].trust,
             equality,
+            is_verbatim: phrases[0].text == phrases[1].text,
             overlap,
             labels,
             meaning: if equality > 0.0 {

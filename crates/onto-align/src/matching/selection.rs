@@ -24,7 +24,10 @@ impl Evidence {
     /// Both pairs have equal labels, and nothing else tells them apart: to choose would be arbitrary.
     fn is_twin_of(&self, other: &Self) -> bool {
         let has_one_label = |evidence: &Self| evidence.equality == 1.0 && evidence.trust == 1.0;
-        has_one_label(self) && has_one_label(other) && other.confidence - self.confidence < 0.02
+        has_one_label(self)
+            && has_one_label(other)
+            && self.is_verbatim == other.is_verbatim
+            && other.confidence - self.confidence < 0.02
     }
 }
 

@@ -22,6 +22,15 @@ pub struct Judge<'a> {
     vectors: [Option<Array2<f32>>; 2],
 }
 
+/// How likely one class is to be the parent of another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Judgement {
+    /// By names, neighbours and any classifier, from 0 to 1.
+    pub confidence: f32,
+    /// The classifier's own probability, if the finder has one.
+    pub classifier: Option<f32>,
+}
+
 /// A class of one side, and one of the other side that may subsume it.
 pub(super) type Question = (EntityId, EntityId);
 
@@ -56,14 +65,9 @@ impl SubsumptionFinder {
 }
 
 impl Judge<'_> {
-    /// For each source class and target class, the confidence that the target is its parent.
-    pub fn broader(&self, pairs: &[(EntityId, EntityId)]) -> Result<Vec<f32>> {
-        self.confidences(0, pairs)
-    }
-
-    /// The classifier's probability alone for the same, if the finder has one.
-    pub fn classified(&self, pairs: &[(EntityId, EntityId)]) -> Result<Option<Vec<f32>>> {
-        self.classify(0, pairs)
+    /// For each source class and target class, whether the target is its parent.
+    pub fn broader(&self, pairs: &[(EntityId, EntityId)]) -> Result<Vec<Judgement>> {
+        self.judgements(0, pairs)
     }
 
     /// What the target is to the source, given that they are the same or one subsumes the other.
@@ -101,18 +105,19 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn confidences(&self, side: usize, questions: &[Question]) -> Result<Vec<f32>> {
-        let mut merits: Vec<f32> = questions
-            .par_iter()
-            .map(|&question| self.merit(side, question))
-            .collect();
-        for (merit, verdict) in merits
-            .iter_mut()
-            .zip(self.classify(side, questions)?.into_iter().flatten())
-        {
-            *merit += 0.3 * ((verdict / (1.0 - verdict)).ln().clamp(-8.0, 8.0) - 3.0);
-        }
-        Ok(merits.into_iter().map(logistic).collect())
+    pub(super) fn judgements(&self, side: usize, questions: &[Question]) -> Result<Vec<Judgement>> {
+        let verdicts = self.classify(side, questions)?;
+        let judged = questions.par_iter().enumerate().map(|(at, &question)| {
+            let classifier = verdicts.as_ref().map(|verdicts| verdicts[at]);
+            let vote = classifier.map_or(0.0, |verdict| {
+                0.3 * ((verdict / (1.0 - verdict)).ln().clamp(-8.0, 8.0) - 3.0)
+            });
+            Judgement {
+                confidence: logistic(self.merit(side, question) + vote),
+                classifier,
+            }
+        });
+        Ok(judged.collect())
     }
 
     pub(super) fn classify(&self, side: usize, questions: &[Question]) -> Result<Option<Vec<f32>>> {

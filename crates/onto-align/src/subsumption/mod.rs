@@ -11,8 +11,8 @@ use kelm_lm::PairClassifier;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use judge::Judge;
 use judge::Question;
+pub use judge::{Judge, Judgement};
 pub use template::Template;
 
 use crate::matching::top;
@@ -211,7 +211,12 @@ fn parents(
     let judged: Vec<(Question, f32)> = questions
         .iter()
         .copied()
-        .zip(judge.confidences(side, &questions)?)
+        .zip(
+            judge
+                .judgements(side, &questions)?
+                .iter()
+                .map(|judged| judged.confidence),
+        )
         .collect();
     let best = judged
         .chunk_by(|a, b| a.0.0 == b.0.0)
