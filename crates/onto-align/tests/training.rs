@@ -5,7 +5,7 @@ use onto_align::{
     Progress, Template, Tuning, kelm_lm::Pair,
 };
 
-use crate::{pairs, samples, terms};
+use crate::{pairs, sample, samples, terms};
 
 #[test]
 fn the_default_embedder_finds_words_by_meaning() {
@@ -168,14 +168,14 @@ fn trained_bertmap_finds_more_than_untrained() {
         );
         (found, [0, 1].map(|row| logits[[row, 1]] - logits[[row, 0]]))
     };
-    let ((untrained, _), (trained, odds)) = (run(0), run(2));
+    let ((untrained, _), (trained, odds)) = (run(0), run(3));
     assert!(odds[0] > 0.0 && odds[1] < 0.0, "{odds:?}");
-    assert!(
-        untrained.contains(&"fever=Pyrexia".into())
-            && !untrained.contains(&"digestive symptom=Digestive finding".into())
+    let right = pairs(&Alignment::read(sample("reference.sssom.tsv")).unwrap());
+    let count = |found: &[String]| found.iter().filter(|pair| right.contains(pair)).count();
+    assert_eq!(
+        count(&untrained),
+        untrained.len(),
+        "untrained, only shared names count"
     );
-    assert!(
-        trained.contains(&"digestive symptom=Digestive finding".into()),
-        "{trained:?}"
-    );
+    assert!(count(&trained) > count(&untrained), "{trained:?}");
 }
