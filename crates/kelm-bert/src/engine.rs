@@ -19,7 +19,7 @@ pub(crate) enum Task<'a> {
     /// A head's logits for each picked row.
     Logits(HeadKind),
     /// The `top` pieces for the first picked row, and the log probability of each wanted piece.
-    /// A probe also reads the picked rows' states.
+    /// A probe's wanted pieces are no close call.
     Rank { top: usize, is_probe: bool },
     /// The picked rows' states after this many layers.
     States { layers: usize },
@@ -67,12 +67,10 @@ impl Request {
 /// What was read for a [`Request`].
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
-    /// The vector, the logits row by row, or the log probabilities of the wanted pieces.
+    /// The vector, the states or logits row by row, or the log probabilities of the wanted pieces.
     pub values: Vec<f32>,
     /// Pieces with their log probabilities, best first.
     pub best: Vec<(u32, f32)>,
-    /// The hidden states of the picks, row by row, where they were asked for.
-    pub states: Vec<f32>,
 }
 
 impl Reply {
@@ -81,7 +79,6 @@ impl Reply {
         self.values
             .iter()
             .chain(best)
-            .chain(&self.states)
             .all(|value| value.is_finite())
     }
 }
@@ -199,9 +196,8 @@ impl<K: Readout> Network<K> {
                     .extend(values.by_ref().take(width * share(request)));
             }
         };
-        let mut states = Vec::new();
         match task {
-            Task::States { .. } => states = kernels.read(&picked()?)?,
+            Task::States { .. } => deal(kernels.read(&picked()?)?, |request| request.picks.len()),
             Task::Pool([Pooling::First]) => deal(kernels.read(&picked()?)?, |_| 1),
             Task::Pool(ways) => {
                 let hidden = forward(Wanted::All)?;
@@ -212,12 +208,9 @@ impl<K: Readout> Network<K> {
             Task::Logits(kind) => deal(kernels.read(&logits(kind, picked()?)?)?, |request| {
                 request.picks.len()
             }),
-            Task::Rank { top, is_probe } => {
-                let rows = picked()?;
-                if is_probe {
-                    states = kernels.read(&rows)?;
-                }
-                let ranked = kernels.rank(&logits(HeadKind::MaskedWord, rows)?, top, &wanted)?;
+            Task::Rank { top, .. } => {
+                let ranked =
+                    kernels.rank(&logits(HeadKind::MaskedWord, picked()?)?, top, &wanted)?;
                 deal(ranked.values, |request| request.wanted.len());
                 let mut row = 0;
                 for (reply, request) in replies.iter_mut().zip(requests) {
@@ -225,12 +218,6 @@ impl<K: Readout> Network<K> {
                     row += request.picks.len();
                 }
             }
-        }
-        let (width, mut states) = (self.encoder.config().hidden, states.into_iter());
-        for (reply, request) in replies.iter_mut().zip(requests) {
-            reply
-                .states
-                .extend(states.by_ref().take(width * request.picks.len()));
         }
         Ok(replies)
     }

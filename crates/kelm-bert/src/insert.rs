@@ -37,8 +37,8 @@ impl Bert {
         self.ranked(requests, top, false)
     }
 
-    /// Like [`rank`](Self::rank), and with the final states of the picks. Wanted pieces that score
-    /// alike are no reason for a second, more exact pass.
+    /// Like [`rank`](Self::rank), but wanted pieces that score alike are
+    /// no reason for a second, more exact pass.
     pub fn probe(&self, requests: &[Request], top: usize) -> Result<Vec<Reply>> {
         self.ranked(requests, top, true)
     }

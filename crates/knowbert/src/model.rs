@@ -139,7 +139,7 @@ impl KnowBert {
     /// Writes a model of the default design: a few kilobytes, which name its BERT and hold no fact.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<()> {
         let (folder, files) = (folder.as_ref(), &self.bert.checkpoint().files);
-        if Self::is_checkpoint(folder) && matches!(Manifest::read(folder)?, Manifest::Kar { .. }) {
+        if Self::is_checkpoint(folder) && folder.join("model.safetensors").exists() {
             return Err(Error::Invalid(format!(
                 "{} holds a model with Peters' block; choose another folder",
                 folder.display()

@@ -132,7 +132,6 @@ fn a_denied_fact_and_another_entitys_fact_are_not_copied() {
 }
 
 #[test]
-#[ignore = "fails: an entity's only fact always leads its rivals, and opens the gate"]
 fn the_gate_stays_shut_for_a_missing_fact() {
     let found = ask(
         &reading("Zed Quorn\tinstrument\tviolin\n"),

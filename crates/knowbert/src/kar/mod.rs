@@ -249,7 +249,7 @@ impl Kar {
                 let states: Vec<f32> = bert
                     .states(&requests, site.block.layer)?
                     .into_iter()
-                    .flat_map(|reply| reply.states)
+                    .flat_map(|reply| reply.values)
                     .collect();
                 let hidden = Tensor::f_from_slice(&states)?
                     .f_view([-1, bert.checkpoint().config.hidden as i64])?

@@ -41,7 +41,7 @@ pub(super) struct Teacher<'a> {
     vocabulary: &'a Vocabulary,
     mask: u32,
     /// For each relation, its facts' objects of one piece.
-    objects: FxHashMap<&'a str, Vec<(u32, Option<Term>)>>,
+    objects: FxHashMap<u32, Vec<(u32, Option<Term>)>>,
 }
 
 /// The piece and term of a triple's object, if that is one piece.
@@ -53,14 +53,15 @@ fn lone_object(passage: &Passage) -> Option<(u32, Option<Term>)> {
     let first = object
         .next()
         .filter(|token| token.length == 1 && object.next().is_none())?;
-    Some((passage.first_piece(first), first.term))
+    Some((first.first_piece, first.term))
 }
 
 impl<'a> Teacher<'a> {
     pub fn new(memory: &'a Memory, bert: &'a Bert, vocabulary: &'a Vocabulary, mask: u32) -> Self {
-        let mut objects = FxHashMap::<&str, Vec<_>>::default();
+        let mut objects = FxHashMap::<u32, Vec<_>>::default();
         for (fact, passage) in (0..).zip(&memory.passages) {
-            if let Some((relation, object)) = memory.relations.name(fact).zip(lone_object(passage))
+            if let Some((relation, object)) =
+                memory.relations.number(fact).zip(lone_object(passage))
             {
                 objects.entry(relation).or_default().push(object);
             }
@@ -151,10 +152,8 @@ impl<'a> Teacher<'a> {
             .filter(|version| !version.slots.is_empty())
             .collect();
         let wanted = versions.iter().flat_map(|version| {
-            version
-                .slots
-                .iter()
-                .map(|slot| slot.id)
+            self.memory
+                .wanted(&version.kept, &version.slots)
                 .chain([version.answer])
         });
         let request = widened(&request, wanted.map(|id| (0, id)));
@@ -181,7 +180,7 @@ impl<'a> Teacher<'a> {
             .filter_map(|kept| Some(lone_object(&kept.passage)?.0))
             .collect();
         let interest = |token: &super::passage::Token| {
-            let is_object = token.length == 1 && objects.contains(&input.first_piece(token));
+            let is_object = token.length == 1 && objects.contains(&token.first_piece);
             let factor = if is_object {
                 30.0
             } else if token.length == 1 {
@@ -255,7 +254,7 @@ impl<'a> Teacher<'a> {
         lone_object(&holder.passage).filter(|object| object.0 == answer)?;
         let objects = self
             .objects
-            .get(&**self.memory.relations.name(holder.fact)?)?;
+            .get(&self.memory.relations.number(holder.fact)?)?;
         let &(piece, term) = (0..10)
             .filter_map(|_| objects.choose(random))
             .find(|object| object.0 != answer)?;
@@ -269,7 +268,11 @@ impl<'a> Teacher<'a> {
             .tokens
             .iter_mut()
             .find(|token| token.role == Role::Object && token.term.is_some())?;
-        (passage.ids[token.start as usize], token.term) = (piece, term);
+        (
+            passage.ids[token.start as usize],
+            token.first_piece,
+            token.term,
+        ) = (piece, piece, term);
         passage.collect_terms(&[]);
         Some((kept, piece))
     }

@@ -87,17 +87,18 @@ impl Memory {
                 facts.extend((facts.last() != Some(&number)).then_some(number));
             }
         }
+        let embeddings = match earlier {
+            Some(memory) => memory.embeddings.clone(),
+            None => Arc::new(Embeddings::new(bert, vocabulary)?),
+        };
         Ok(Self {
             mean_terms: passages
                 .iter()
                 .map(|passage| passage.terms.len())
                 .sum::<usize>() as f32
                 / passages.len() as f32,
-            relations: Relations::new(bert, base.facts(), earlier.map(|memory| &memory.relations))?,
-            embeddings: match earlier {
-                Some(memory) => memory.embeddings.clone(),
-                None => Arc::new(Embeddings::new(bert)?),
-            },
+            relations: Relations::new(&passages, &embeddings),
+            embeddings,
             base,
             passages,
             postings,

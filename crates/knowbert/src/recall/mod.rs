@@ -19,7 +19,7 @@ pub(crate) use gate::Gate;
 use memory::Kept;
 pub(crate) use memory::Memory;
 use passage::Passage;
-use slots::{Blank, Expectation, SIGNALS, Slot};
+use slots::{Blank, SIGNALS, Slot};
 pub use training::{FactTraining, TrainingReport};
 
 use crate::Result;
@@ -82,6 +82,12 @@ impl Memory {
             .collect();
         Reading { input, kept, slots }
     }
+
+    /// The pieces whose probability the signals of these slots need.
+    fn wanted(&self, kept: &[Kept<'_>], slots: &[Slot]) -> impl Iterator<Item = u32> {
+        let objects = self.relations.objects(kept.iter().map(|kept| kept.fact));
+        slots.iter().map(|slot| slot.id).chain(objects)
+    }
 }
 
 /// The request with `more` pieces wanted after its own, sorted.
@@ -122,21 +128,14 @@ impl Recall {
                 .par_iter()
                 .map(|request| self.memory.read(vocabulary, request, mask))
                 .collect();
-            self.memory.relations.prepare(
-                bert,
-                readings
-                    .iter()
-                    .flat_map(|reading| &reading.kept)
-                    .map(|kept| kept.fact),
-            )?;
             let (informed, plain): (Vec<usize>, Vec<usize>) = (0..requests.len())
                 .partition(|&at| readings[at].slots.iter().any(|slots| !slots.is_empty()));
-            let probes = informed.iter().map(|&at| {
-                let slots = readings[at].slots.iter().enumerate();
-                widened(
-                    &requests[at],
-                    slots.flat_map(|(pick, slots)| slots.iter().map(move |slot| (pick, slot.id))),
-                )
+            let probes = informed.par_iter().map(|&at| {
+                let Reading { kept, slots, .. } = &readings[at];
+                let wanted = slots.iter().enumerate().flat_map(|(pick, slots)| {
+                    self.memory.wanted(kept, slots).map(move |id| (pick, id))
+                });
+                widened(&requests[at], wanted)
             });
             let probes: Vec<Request> = probes.collect();
             let replies = bert.probe(&probes, top.max(EXPECTED))?;
@@ -145,19 +144,16 @@ impl Recall {
                 (&informed, &probes, &replies)
                     .into_par_iter()
                     .map(|(&at, probe, reply)| {
-                        let (reading, width) = (&readings[at], bert.checkpoint().config.hidden);
+                        let reading = &readings[at];
                         let each = probe.picks.clone().enumerate().map(|(pick, position)| {
-                            let expectation = Expectation {
-                                state: &reply.states[pick * width..][..width],
-                                best: if pick == 0 {
-                                    &reply.best[..reply.best.len().min(EXPECTED)]
-                                } else {
-                                    &[]
-                                },
-                                log_probability: &|id| {
-                                    look_up(probe, reply, requests[at].wanted.len(), (pick, id))
-                                },
-                            };
+                            let best = &reply.best[..if pick == 0 {
+                                reply.best.len().min(EXPECTED)
+                            } else {
+                                0
+                            }];
+                            let log_probability =
+                                |id| look_up(probe, reply, requests[at].wanted.len(), (pick, id));
+                            let expectation = self.memory.expectation(best, &log_probability);
                             let blank = Blank {
                                 input: &reading.input,
                                 at: position,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use frostem::{Algorithm, Stemmer};
-use metrics::text::is_function_word;
+use metrics::text::{is_function_word, is_negation};
 
 use crate::text::{Kind, Word};
 
@@ -23,6 +23,7 @@ pub(super) enum Role {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
     pub start: u32,
+    pub first_piece: u32,
     pub length: u16,
     pub term: Option<Term>,
     pub role: Role,
@@ -67,18 +68,21 @@ impl Passage {
                     || [",", ";", ".", "(", ")", "but", "although"].contains(&word.text.as_str()))
         };
         for clause in words.split_inclusive(ends_clause) {
-            let is_negation = |(at, word): (usize, &Word)| match word.text.as_str() {
+            let denies = |(at, word): (usize, &Word)| match word.text.as_str() {
                 "not" => clause.get(at + 1).is_none_or(|next| next.text != "only"),
                 "t" => {
                     at > 1
                         && clause[at - 1].kind == Kind::Mark
                         && clause[at - 2].text.ends_with('n')
                 }
-                other => ["no", "never", "neither", "nor", "none", "cannot"].contains(&other),
+                // This one denies its own phrase, and not the clause.
+                "without" => false,
+                other => is_negation(other),
             };
-            let is_denied = clause.iter().enumerate().any(is_negation);
+            let is_denied = clause.iter().enumerate().any(denies);
             tokens.extend(clause.iter().map(|word| Token {
                 start: word.pieces.start as u32,
+                first_piece: ids[word.pieces.start],
                 length: word.pieces.len().min(u16::MAX.into()) as u16,
                 term: term(&word.text).filter(|_| word.kind == Kind::Word),
                 role: match &relation {
@@ -113,9 +117,5 @@ impl Passage {
 
     pub fn has(&self, term: Term) -> bool {
         self.terms.binary_search(&term).is_ok()
-    }
-
-    pub fn first_piece(&self, token: &Token) -> u32 {
-        self.ids[token.start as usize]
     }
 }

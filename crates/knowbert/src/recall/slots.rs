@@ -3,9 +3,10 @@
 use kelm_bert::ndarray::Array1;
 
 use super::memory::{Kept, Memory};
-use super::passage::{Passage, Role, Token};
+use super::passage::{Passage, Role};
+use super::relations::{Contest, FIT};
 
-pub(super) const SIGNALS: usize = 44;
+pub(super) const SIGNALS: usize = 35 + FIT;
 
 /// A piece of a fact.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +28,10 @@ pub(super) struct Blank<'a> {
 
 /// What BERT makes of a blank on its own.
 pub(super) struct Expectation<'a> {
-    pub state: &'a [f32],
-    /// Its likeliest pieces with their log probabilities; none for a blank after the first.
-    pub best: &'a [(u32, f32)],
+    /// Its likeliest piece and that piece's log probability, for the first blank of an input.
+    best: Option<(u32, f32)>,
+    /// The kind of its likeliest pieces, whichever is right, and that of the first alone.
+    pub directions: [Array1<f32>; 2],
     pub log_probability: &'a (dyn Fn(u32) -> f32 + Sync),
 }
 
@@ -39,8 +41,9 @@ struct Comparison {
     /// place of its like in the fact, and its weight.
     anchors: Vec<(f32, f32, f32)>,
     /// Those that the best fact for this blank should lead in.
-    contested: [f32; 6],
-    others: [f32; 4],
+    contested: [f32; 3],
+    others: [f32; 3],
+    relation: [f32; FIT],
 }
 
 impl Blank<'_> {
@@ -102,33 +105,32 @@ impl Blank<'_> {
 }
 
 impl Memory {
-    /// 1 for one stem, and else the cosine of two words of one piece each.
-    fn likeness(&self, (first, a): (&Passage, &Token), (second, b): (&Passage, &Token)) -> f32 {
-        match (a.term, b.term) {
-            (Some(x), Some(y)) if x == y => 1.0,
-            (Some(_), Some(_)) if a.length == 1 && b.length == 1 && !a.is_number => self
-                .embeddings
-                .likeness(first.first_piece(a), second.first_piece(b)),
-            _ => 0.0,
+    /// `best` has BERT's likeliest pieces with their log probabilities.
+    pub(super) fn expectation<'a>(
+        &self,
+        best: &[(u32, f32)],
+        log_probability: &'a (dyn Fn(u32) -> f32 + Sync),
+    ) -> Expectation<'a> {
+        let weighted = || best.iter().map(|&(id, score)| (id, (0.5 * score).exp()));
+        Expectation {
+            best: best.first().copied(),
+            directions: [best.len(), 1]
+                .map(|count| self.embeddings.direction(weighted().take(count))),
+            log_probability,
         }
     }
 
-    fn compare(&self, blank: &Blank<'_>, kept: &Kept<'_>, state: &Array1<f32>) -> Comparison {
+    fn compare(&self, blank: &Blank<'_>, kept: &Kept<'_>, contest: &Contest<'_>) -> Comparison {
         let (input, fact, centre) = (blank.input, &*kept.passage, blank.token());
         let (mut anchors, mut total, mut shared, mut alike, mut near) =
             (Vec::new(), 0.01, 0.0, 0.0, [0.0, 0.01]);
-        let mut relation_likes: Vec<f32> = vec![0.0; fact.tokens.len()];
-        let mut input_likes = [0.0, 0.01];
+        let mut asked = Vec::new();
         for (place, word) in input.tokens.iter().enumerate() {
             let Some(term) = word.term else { continue };
             let (rarity, distance) = (self.rarity(term), place as f32 - centre as f32);
             let (mut best, mut best_in_relation, mut is_subject) = ((0.0, 0), 0.0_f32, false);
-            let likes: Vec<f32> = fact
-                .tokens
-                .iter()
-                .map(|other| self.likeness((input, word), (fact, other)))
-                .collect();
-            for (at, (other, &likeness)) in fact.tokens.iter().zip(&likes).enumerate() {
+            for (at, other) in fact.tokens.iter().enumerate() {
+                let likeness = self.embeddings.likeness(word, other);
                 is_subject |= likeness == 1.0 && other.role == Role::Subject;
                 best_in_relation = best_in_relation.max(if other.role == Role::Relation {
                     likeness
@@ -160,48 +162,29 @@ impl Memory {
                 near[0] + rarity * credit / distance.abs(),
                 near[1] + rarity / distance.abs(),
             ];
-            if !is_subject {
-                input_likes = [input_likes[0] + best_in_relation, input_likes[1] + 1.0];
-                relation_likes
-                    .iter_mut()
-                    .zip(likes)
-                    .for_each(|(best, likeness)| *best = best.max(likeness));
-            }
+            asked.extend((!is_subject).then_some((place, best_in_relation)));
         }
-        let mean = |role: Role, value: &dyn Fn(usize, &Token) -> f32| {
-            let own = fact
-                .tokens
-                .iter()
-                .enumerate()
-                .filter(|(_, token)| token.role == role && token.term.is_some());
-            let (sum, count) = own.fold((0.0, 0.01), |(sum, count), (at, token)| {
-                (sum + value(at, token), count + 1.0)
-            });
-            sum / count
+        let share_in_input = |role: Role| {
+            let own = fact.tokens.iter().filter(|token| token.role == role);
+            let terms = || own.clone().filter_map(|token| token.term);
+            terms().filter(|&term| input.has(term)).count() as f32 / terms().count().max(1) as f32
         };
-        let is_in_input =
-            |_, token: &Token| f32::from(token.term.is_some_and(|term| input.has(term)));
-        let key = self.relations.key(kept.fact);
-        let keys = [0, 1].map(|form| key.as_ref().map_or(0.0, |key| key[form].dot(state)));
-        let subject = mean(Role::Subject, &is_in_input);
-        let by_words =
-            mean(Role::Relation, &|at, _| relation_likes[at]) + input_likes[0] / input_likes[1];
+        let subject = share_in_input(Role::Subject);
         Comparison {
             anchors,
             contested: [
                 shared * self.brevity(fact) / total,
                 alike / total,
                 near[0] / near[1],
-                subject * by_words,
-                subject * keys[0],
-                subject * keys[1],
             ],
             others: [
                 subject,
-                f32::from(key.is_some()),
                 (shared / 4.0).min(1.5),
-                mean(Role::Object, &is_in_input),
+                share_in_input(Role::Object),
             ],
+            relation: contest
+                .fit(kept.fact, &asked)
+                .map(|signal| subject * signal),
         }
     }
 
@@ -213,19 +196,23 @@ impl Memory {
         slots: &[Slot],
         expectation: &Expectation<'_>,
     ) -> Vec<f32> {
-        let state = self.relations.direction(expectation.state);
+        let contest = self
+            .relations
+            .contest(blank.input, &self.embeddings, expectation);
         let comparisons: Vec<Comparison> = kept
             .iter()
-            .map(|kept| self.compare(blank, kept, &state))
+            .map(|kept| self.compare(blank, kept, &contest))
             .collect();
-        let leaders: [f32; 6] = std::array::from_fn(|at| {
+        let leaders: [f32; 3] = std::array::from_fn(|at| {
             comparisons
                 .iter()
                 .map(|fact| fact.contested[at])
                 .fold(0.0, f32::max)
         });
-        let expected = self.embeddings.expected(expectation.best);
-        let likeliest = expectation.best.first().map_or(-3.0, |best| best.1);
+        let (first, likeliest) = expectation.best.unwrap_or((blank.mask, -3.0));
+        // An answer that is a function word or repeats the input shows that BERT does not know.
+        let is_evasive =
+            self.embeddings.is_function_word(first) || blank.input.ids.contains(&first);
         let mut signals = Vec::with_capacity(slots.len() * SIGNALS);
         for slot in slots {
             let (fact, comparison) = (&*kept[slot.kept].passage, &comparisons[slot.kept]);
@@ -256,7 +243,8 @@ impl Memory {
                 score / 5.0 + 2.0,
                 (score / 2.0 + 3.0).max(0.0) / 2.0,
                 likeliest / 2.0 + 1.0,
-                4.0 * expected.dot(&self.embeddings.vector(slot.id)),
+                f32::from(is_evasive),
+                4.0 * expectation.directions[0].dot(&self.embeddings.vector(slot.id)),
                 2.0 * token.term.map_or(0.0, |term| self.rarity(term)),
                 f32::from(token.term.is_none()),
                 f32::from(token.term.is_some_and(|term| blank.input.has(term))),
@@ -284,10 +272,16 @@ impl Memory {
                     [
                         2.0 * own,
                         (5.0 * (own - leader)).max(-3.0),
-                        f32::from(own == leader && own > 0.0),
+                        f32::from(own == leader && own > 0.0)
+                            * f32::from(comparison.relation[2] == 0.0),
                     ]
                 });
-            signals.extend(own.into_iter().chain(contested).chain(comparison.others));
+            signals.extend(
+                own.into_iter()
+                    .chain(contested)
+                    .chain(comparison.others)
+                    .chain(comparison.relation),
+            );
         }
         signals
     }

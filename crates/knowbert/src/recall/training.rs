@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gate::{self, Gate};
 use super::lessons::{Lesson, Teacher};
-use super::slots::{Blank, Expectation};
+use super::slots::Blank;
 use super::{EXPECTED, Memory, Recall, look_up};
 use crate::text::Vocabulary;
 use crate::{Error, KnowBert, KnowledgeBase, Result};
@@ -159,11 +159,6 @@ impl FactTraining {
                 .flatten()
                 .take(self.clozes - found.len())
                 .collect();
-            let kept = lessons
-                .iter()
-                .flat_map(|lesson| &lesson.versions)
-                .flat_map(|version| &version.kept);
-            memory.relations.prepare(bert, kept.map(|kept| kept.fact))?;
             let requests: Vec<Request> = lessons
                 .iter()
                 .map(|lesson| lesson.request.clone())
@@ -174,11 +169,7 @@ impl FactTraining {
                     .zip(bert.probe(&requests, EXPECTED)?)
                     .map(|(lesson, reply)| {
                         let log_probability = &|id| look_up(&lesson.request, &reply, 0, (0, id));
-                        let expectation = Expectation {
-                            state: &reply.states,
-                            best: &reply.best,
-                            log_probability,
-                        };
+                        let expectation = memory.expectation(&reply.best, log_probability);
                         let blank = Blank {
                             input: &lesson.input,
                             at: lesson.request.picks.start,

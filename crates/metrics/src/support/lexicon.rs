@@ -94,7 +94,8 @@ pub fn is_function_word(word: &str) -> bool {
     )
 }
 
-pub(super) fn is_negation(word: &str) -> bool {
+/// Whether a word in lower case negates.
+pub fn is_negation(word: &str) -> bool {
     word.ends_with("n't")
         || matches!(
             word,

@@ -29,7 +29,7 @@ pub use verdict::{SentenceSupport, SourceSentence, Support, Verdict};
 /// How the support scorer reads text, for code that must read it the same way.
 pub mod text {
     pub use super::citations::{citation_marks, without_citations};
-    pub use super::lexicon::is_function_word;
+    pub use super::lexicon::{is_function_word, is_negation};
 
     pub use super::words::has_number;
 }
