@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use kelm_lm::{Answer, Cloze, MaskFiller};
-use knowbert::{KnowBert, KnowledgeGraph, Prediction};
-use rag::{Corpus, GraphBuilder, GroundOptions, GroundedAnswer, Strategy};
+use knowbert::{KnowBert, Prediction};
+use rag::{GroundOptions, GroundedAnswer, Index, Strategy};
 
 /// Fills the blank in a sentence, closed book or from your documents.
 #[derive(clap::Parser)]
@@ -57,37 +57,40 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         (Some(file), _) => source::read_questions(file, has_blank)?,
         (None, text) => has_blank(&text).map(|()| vec![("1".into(), text)])?,
     };
-    let knowbert = args.knowbert()?.map(Arc::new);
-    let model: Arc<dyn MaskFiller> = match &knowbert {
-        Some(knowbert) => knowbert.clone(),
-        None => Arc::new(args.model.load()?),
-    };
-    stopwatch.lap("load", 1);
-
     let (top, retrieves) = (
         args.top as usize,
         args.source.is_given() && !args.no_retrieval,
     );
+    let is_knowbert = KnowBert::is_checkpoint(&args.model.model);
+    // A wrong name is refused before any document is read.
+    let bert = (!is_knowbert).then(|| args.model.load()).transpose()?;
+    stopwatch.lap("load", 1);
+    let models = args.source.models(args.model.options()?);
+    let opened = retrieves.then(|| args.source.open_with_index(&models, &mut stopwatch));
+    let (retriever, index) = opened.transpose()?.unzip();
+
     let clozes: Vec<Cloze> = questions.iter().map(|(_, text)| Cloze::new(text)).collect();
-    if let Some(knowbert) = knowbert.filter(|_| !retrieves) {
-        let predictions = knowbert.predict(&clozes, top)?;
-        stopwatch.lap("fill", clozes.len());
-        return questions
-            .iter()
-            .zip(&predictions)
-            .try_for_each(|(question, found)| {
-                show_prediction(out, question, found, args.shared.json)
-            });
-    }
+    let model: Arc<dyn MaskFiller> = match bert {
+        Some(bert) => Arc::new(bert),
+        None => {
+            let knowbert = args.knowbert(index.as_ref())?;
+            stopwatch.lap("knowledge", 1);
+            if !retrieves {
+                predict(&args, &knowbert, &questions, &clozes, out)?;
+                stopwatch.lap("fill", clozes.len());
+                return Ok(());
+            }
+            Arc::new(knowbert)
+        }
+    };
     let mut closed_book = Vec::new();
     if args.compare || !retrieves {
         closed_book = model.fill(&clozes, top)?;
         stopwatch.lap("fill", clozes.len());
     }
     let mut grounded = Vec::new();
-    if retrieves {
-        let models = args.source.models(args.model.options()?);
-        let mut answerer = models.ground(model, args.source.open(&models, &mut stopwatch)?)?;
+    if let Some(retriever) = retriever {
+        let mut answerer = models.ground(model, retriever)?;
         if args.source.retriever == Strategy::Subject {
             answerer = answerer.with_options(GroundOptions::appended_facts());
         }
@@ -130,40 +133,50 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
 }
 
 impl Args {
-    /// The model, if it is a KnowBERT, with the graph that was given or that of the documents.
-    fn knowbert(&self) -> cli::Result<Option<KnowBert>> {
-        if !KnowBert::is_checkpoint(&self.model.model) {
-            return Ok(None);
-        }
-        let mut graph = self
-            .source
-            .graph
-            .as_ref()
-            .map(KnowledgeGraph::load)
-            .transpose()?;
-        if !self.source.corpus.is_empty() && !self.knowledge.is_given() {
-            graph = Some(
-                GraphBuilder::english()?.build(&Corpus::read(&self.source.corpus)?.documents)?,
-            );
-        }
-        let filter = rag::Filter::All(self.source.filter.clone());
-        let graph = graph.map(|graph| match self.source.filter.is_empty() {
-            true => graph,
-            false => graph.select(|record| filter.accepts(&record.document.metadata)),
-        });
-        let sources = self.knowledge.read(graph.as_ref())?.sources;
-        Ok(Some(KnowBert::load_with(
+    /// With a wiki or WordNet, the documents are for retrieval alone.
+    fn knowbert(&self, index: Option<&Index>) -> cli::Result<KnowBert> {
+        let has_graph = self.source.graph.is_some() || !self.knowledge.is_given();
+        let graph = has_graph
+            .then(|| self.source.graph(index))
+            .transpose()?
+            .flatten();
+        let sources = self.knowledge.read(graph.as_deref())?.sources;
+        Ok(KnowBert::load_with(
             &self.model.model,
             &sources,
             &self.model.options()?,
-        )?))
+        )?)
     }
+}
+
+/// A KnowBERT's own answers, with no retrieval.
+fn predict(
+    args: &Args,
+    model: &KnowBert,
+    questions: &[(serde_json::Value, String)],
+    clozes: &[Cloze],
+    out: &mut cli::Out,
+) -> cli::Result<()> {
+    anyhow::ensure!(
+        !(args.compare && model.has_blocks()),
+        "--compare needs a BERT without knowledge, which a model with Peters' block lacks"
+    );
+    let top = args.top as usize;
+    let plain = model
+        .bert()
+        .fill(if args.compare { clozes } else { &[] }, top)?;
+    for (number, found) in model.predict(clozes, top)?.iter().enumerate() {
+        let plain = plain.get(number).map(|filled| &filled.answers[..]);
+        show_prediction(out, &questions[number], found, plain, args.shared.json)?;
+    }
+    Ok(())
 }
 
 fn show_prediction(
     out: &mut cli::Out,
     (id, text): &(serde_json::Value, String),
     found: &Prediction,
+    plain: Option<&[Answer]>,
     as_json: bool,
 ) -> cli::Result<()> {
     if as_json {
@@ -174,7 +187,10 @@ fn show_prediction(
             entities,
             facts,
         } = found;
-        let row = serde_json::json!({"id": id, "answers": answers, "supported": supported, "evidence": facts, "gate": gate, "entities": entities});
+        let mut row = serde_json::json!({"id": id, "answers": answers, "supported": supported, "evidence": facts, "gate": gate, "entities": entities});
+        if let Some(plain) = plain {
+            row["closed_book"] = serde_json::json!(plain);
+        }
         return Ok(cli::json_line(out, &row)?);
     }
     let entities: Vec<&str> = found
@@ -188,6 +204,9 @@ fn show_prediction(
         cli::one_line(text),
         listed(&found.answers)
     )?;
+    if let Some(plain) = plain {
+        writeln!(out, "  BERT:     {}", listed(plain))?;
+    }
     writeln!(out, "  entities: {}", cli::one_line(&entities.join("; ")))?;
     writeln!(
         out,

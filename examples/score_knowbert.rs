@@ -103,10 +103,10 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         .as_ref()
         .map(|name| args.model.load_other(name))
         .transpose()?;
-    let (misled, plain) = match model.reading(others[0].base.clone()) {
-        Ok(misled) => (misled, control.as_ref().or(Some(model.bert()))),
-        Err(_) => (load(&others)?, control.as_ref()),
-    };
+    let misled = load(&others)?;
+    let plain = control
+        .as_ref()
+        .or((!model.has_blocks()).then(|| &**model.bert()));
     let cases = match (&args.questions, &args.text) {
         (Some(file), _) => kelm_io::json_lines(file)?
             .map(|row| Ok(row?.1))
@@ -185,7 +185,7 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
 /// Sentences in which a random word of one piece is masked.
 fn masked(input: &Path, model: &KnowBert, count: usize, seed: u64) -> cli::Result<Vec<Case>> {
     let mut random = Random::seed_from_u64(seed);
-    let mut texts: Vec<String> = knowledge::read_corpus(input)?
+    let mut texts: Vec<String> = cli::read_corpus([input])?
         .documents
         .iter()
         .flat_map(|document| sentences(&document.text))

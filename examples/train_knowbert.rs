@@ -33,7 +33,7 @@ struct Args {
     /// Clozes to make from the corpus
     #[arg(long, value_name = "N", default_value_t = FactTraining::default().clozes)]
     clozes: usize,
-    /// Steps of training [default: 1500, or 200 for Peters' block]
+    /// Steps of training [default: 3000, or 200 for Peters' block]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
     #[command(flatten)]
@@ -90,7 +90,7 @@ fn train_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     let bases = args.knowledge.read(graph.as_ref())?;
     let mut corpus: Vec<Document> = Vec::new();
     for input in &args.corpus {
-        corpus.extend(knowledge::read_corpus(input)?.documents);
+        corpus.extend(cli::read_corpus([input])?.documents);
     }
     if args.corpus.is_empty() {
         corpus.extend(

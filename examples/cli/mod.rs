@@ -3,10 +3,12 @@
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use kelm_corpus::Corpus;
 use kelm_io::Progress;
 
 pub use anyhow::Result;
@@ -85,6 +87,16 @@ pub fn run<A: clap::Parser>(example: impl FnOnce(A, &mut Out) -> Result<()>) -> 
             ExitCode::FAILURE
         }
     }
+}
+
+/// Reads documents, and tells what was left out.
+pub fn read_corpus(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Corpus> {
+    let corpus = Corpus::read(inputs)?;
+    corpus
+        .skipped_notes()
+        .iter()
+        .for_each(|note| eprintln!("{note}"));
+    Ok(corpus)
 }
 
 /// Prints one row of JSON Lines.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use knowbert::{GraphBase, KnowledgeGraph, LinkedText, Source, Wikipedia, WordNet};
 use rag::Corpus;
 
-use crate::cli::Result;
+use crate::cli::{Result, read_corpus};
 
 /// The bases besides a graph; add with `#[command(flatten)]`. Blocks take them in the order graph, wiki, WordNet.
 #[derive(clap::Args)]
@@ -50,7 +50,11 @@ impl KnowledgeArgs {
             })
             .transpose()?
             .map(Arc::new);
-        let wiki = self.wikipedia.as_deref().map(read_corpus).transpose()?;
+        let wiki = self
+            .wikipedia
+            .as_deref()
+            .map(|input| read_corpus([input]))
+            .transpose()?;
         let wiki = wiki
             .map(|pages| Wikipedia::new(&pages.documents).map(|wiki| (Arc::new(wiki), pages)))
             .transpose()?;
@@ -76,19 +80,10 @@ impl KnowledgeArgs {
     }
 }
 
-pub fn read_corpus(path: &Path) -> Result<Corpus> {
-    let corpus = Corpus::read([path])?;
-    corpus
-        .skipped_notes()
-        .iter()
-        .for_each(|note| eprintln!("{note}"));
-    Ok(corpus)
-}
-
 /// Links to a wiki: those of pages, or of a file in the AIDA-CoNLL format.
 pub fn read_links(path: &Path, wiki: &Wikipedia) -> Result<Vec<LinkedText>> {
     Ok(match kelm_io::extension(path).as_str() {
         "tsv" | "conll" | "txt" => LinkedText::read_aida(path, wiki)?,
-        _ => LinkedText::from_links(&read_corpus(path)?.documents, wiki),
+        _ => LinkedText::from_links(&read_corpus([path])?.documents, wiki),
     })
 }

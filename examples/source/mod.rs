@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use rag::{
-    Corpus, Expanded, Filter, GraphBuilder, Index, KnowledgeGraph, Models, Query, Retriever,
-    Strategy, TermExpander,
+    Expanded, Filter, GraphBuilder, Index, KnowledgeGraph, Models, Query, Retriever, Strategy,
+    TermExpander,
 };
 use serde_json::Value;
 
@@ -63,12 +63,44 @@ impl SourceArgs {
 
     /// Reads and indexes the documents, and builds the retriever.
     pub fn open(&self, models: &Models, stopwatch: &mut Stopwatch) -> Result<Arc<dyn Retriever>> {
+        Ok(self.open_with_index(models, stopwatch)?.0)
+    }
+
+    /// The same, and the index.
+    pub fn open_with_index(
+        &self,
+        models: &Models,
+        stopwatch: &mut Stopwatch,
+    ) -> Result<(Arc<dyn Retriever>, Index)> {
         let expander = self.expand.as_ref().map(TermExpander::read).transpose()?;
-        let retriever = models.retriever(&self.index(models, stopwatch)?, self.retriever)?;
+        let index = self.index(models, stopwatch)?;
+        let retriever = models.retriever(&index, self.retriever)?;
         Ok(match expander {
-            Some(expander) => Arc::new(Expanded::new(retriever, expander)),
-            None => retriever,
+            Some(expander) => (Arc::new(Expanded::new(retriever, expander)), index),
+            None => (retriever, index),
         })
+    }
+
+    /// The graph of the documents that pass the filter. That of `index` serves, if it has one.
+    pub fn graph(&self, index: Option<&Index>) -> Result<Option<Arc<KnowledgeGraph>>> {
+        let graph = match (index.filter(|_| self.has_graph()), &self.graph) {
+            (Some(index), _) => index.graph(),
+            (None, Some(file)) => Arc::new(KnowledgeGraph::load(file)?),
+            (None, None) if self.corpus.is_empty() => return Ok(None),
+            (None, None) => Arc::new(
+                GraphBuilder::english()?.build(&cli::read_corpus(&self.corpus)?.documents)?,
+            ),
+        };
+        let filter = Filter::All(self.filter.clone());
+        Ok(Some(match self.filter.is_empty() {
+            true => graph,
+            false => Arc::new(graph.select(|record| filter.accepts(&record.document.metadata))),
+        }))
+    }
+
+    /// A kept index has every part, so that it serves any retriever later.
+    fn has_graph(&self) -> bool {
+        self.index.is_some() || self.retriever.uses_graph()
     }
 
     fn index(&self, models: &Models, stopwatch: &mut Stopwatch) -> Result<Index> {
@@ -79,21 +111,16 @@ impl SourceArgs {
             );
         }
         let corpus = (!self.corpus.is_empty())
-            .then(|| Corpus::read(&self.corpus))
+            .then(|| cli::read_corpus(&self.corpus))
             .transpose()?;
-        corpus
-            .iter()
-            .flat_map(Corpus::skipped_notes)
-            .for_each(|note| eprintln!("{note}"));
         let graph = self.graph.as_ref().map(KnowledgeGraph::load).transpose()?;
         stopwatch.lap(
             "read",
             corpus.as_ref().map_or(0, |corpus| corpus.documents.len()),
         );
 
-        // A kept index has every part, so that it serves any retriever later.
         let mut builder = Index::builder().with_progress(models.progress.clone());
-        if self.index.is_some() || self.retriever.uses_graph() {
+        if self.has_graph() {
             builder = builder.with_graph(GraphBuilder::english()?);
         }
         if self.index.is_some() || self.retriever.uses_vectors() {

@@ -168,6 +168,11 @@ impl KnowBert {
         }
     }
 
+    /// Whether it has Peters' blocks, and not the default design.
+    pub fn has_blocks(&self) -> bool {
+        matches!(self.design, Design::Kar(_))
+    }
+
     /// The BERT underneath, with Peters' blocks in it if the model has them.
     pub fn bert(&self) -> &Arc<Bert> {
         &self.bert

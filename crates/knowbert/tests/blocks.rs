@@ -111,7 +111,11 @@ fn two_blocks_learn_to_link_and_take_part_in_every_task() {
     let (sources, histories) = train(folder.path(), &two_blocks(), None).unwrap();
     assert_eq!(
         histories[2].terms[2..],
-        ["linking at layer 1", "linking at layer 2"]
+        [
+            "linking at layer 1",
+            "choice at layer 1",
+            "choice at layer 2"
+        ]
     );
     assert_eq!(
         train(folder.path(), &two_blocks(), None).unwrap().1[2]

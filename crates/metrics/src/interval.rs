@@ -5,7 +5,7 @@ use std::fmt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::{Error, Result, input};
 
@@ -49,6 +49,21 @@ impl Interval {
             estimate,
             low: (centre - reach).clamp(0.0, estimate),
             high: (centre + reach).clamp(estimate, 1.0),
+        })
+    }
+
+    /// Student's interval for the mean of `values`. Unlike a bootstrap, it suits a few of them, such as one a seed.
+    pub fn of_mean(values: &[f64], confidence: f64) -> Result<Self> {
+        let (estimate, count) = (mean(values)?, values.len() as f64);
+        let t = StudentsT::new(0.0, 1.0, count - 1.0)
+            .map_err(|_| Error::undefined("an interval", "it needs at least two values"))?;
+        let spread: f64 = values.iter().map(|value| (value - estimate).powi(2)).sum();
+        let reach = -t.inverse_cdf(tail(confidence)?) * (spread / (count - 1.0) / count).sqrt();
+        let reach = input::in_range("an interval", reach)?;
+        Ok(Self {
+            estimate,
+            low: estimate - reach,
+            high: estimate + reach,
         })
     }
 

@@ -1,15 +1,15 @@
 //! Tests of whether two systems differ on the same items. Every p-value is two-sided.
 
-use rand::Rng;
+use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use statrs::function::beta::checked_beta_reg;
 
 use crate::{Bootstrap, Error, Interval, Result, input, mean};
 
-/// How one system's mean score differs from another's on the same items.
+/// How one system's score differs from another's on the same items.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// The first system's mean minus the second's, with its paired bootstrap interval.
+    /// The first system's score minus the second's, with its paired bootstrap interval.
     pub difference: Interval,
     /// The p-value of a paired permutation test.
     pub p_value: f64,
@@ -62,6 +62,40 @@ impl Bootstrap {
         Ok(Comparison {
             difference,
             p_value,
+        })
+    }
+
+    /// Compares any statistic, such as F1, of two systems' results on the same items.
+    ///
+    /// Where results depend on each other, as those from one document do, make each such group an item.
+    pub fn compare_by<T: Clone>(
+        &self,
+        first: &[T],
+        second: &[T],
+        statistic: impl Fn(&[T]) -> Result<f64>,
+    ) -> Result<Comparison> {
+        input::paired("a paired comparison", first, second)?;
+        let gap = |pairs: &[(&T, &T)]| {
+            let (first, second): (Vec<T>, Vec<T>) =
+                pairs.iter().map(|&(a, b)| (a.clone(), b.clone())).unzip();
+            Ok(statistic(&first)? - statistic(&second)?)
+        };
+        let mut pairs: Vec<(&T, &T)> = first.iter().zip(second).collect();
+        let difference = self.statistic(&pairs, gap)?;
+        let (observed, mut random) = (difference.estimate.abs() * (1.0 - 1e-9), self.random()?);
+        let mut as_large = 0;
+        for _ in 0..self.resamples {
+            for pair in &mut pairs {
+                if random.random() {
+                    *pair = (pair.1, pair.0);
+                }
+            }
+            // A pattern on which the statistic has no value speaks for no difference.
+            as_large += usize::from(gap(&pairs).map_or(true, |gap| gap.abs() >= observed));
+        }
+        Ok(Comparison {
+            difference,
+            p_value: (as_large + 1) as f64 / (self.resamples + 1) as f64,
         })
     }
 }

@@ -159,3 +159,29 @@ fn retrieval_measures_match_trec_eval() -> Result<()> {
     }
     Ok(())
 }
+
+/// The figures are those of `scipy.stats.t.interval`.
+#[test]
+fn students_interval_of_three_values() {
+    let found = Interval::of_mean(&[1.0, 2.0, 6.0], 0.95).unwrap();
+    assert!(
+        (found.low + 3.5724).abs() < 1e-3 && (found.high - 9.5724).abs() < 1e-3,
+        "{found}"
+    );
+    assert!(Interval::of_mean(&[1.0], 0.95).is_err());
+}
+
+#[test]
+fn a_comparison_by_the_mean_agrees_with_the_exact_test() {
+    let first = [0.9, 0.4, 0.7, 0.8, 0.3, 0.6, 0.9, 0.5, 0.7];
+    let second = [0.5, 0.5, 0.4, 0.7, 0.4, 0.2, 0.6, 0.5, 0.5];
+    let exact = Bootstrap::default().compare(&first, &second).unwrap();
+    let drawn = Bootstrap::default()
+        .compare_by(&first, &second, mean)
+        .unwrap();
+    assert!(
+        (drawn.p_value - exact.p_value).abs() < 0.01,
+        "{drawn:?} {exact:?}"
+    );
+    assert!((drawn.difference.low - exact.difference.low).abs() < 1e-9);
+}

@@ -23,6 +23,28 @@ pub(super) struct KarTask<'a> {
     pub linked: [Vec<(usize, &'a LabelledSequence)>; 2],
 }
 
+/// What a linker is judged on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Objective {
+    /// The paper's, where NULL is possible: a hinge around 0, on every labelled span.
+    Threshold,
+    /// Cross-entropy, on the spans that have a right candidate. Most spans are NULL, so with the
+    /// hinge alone a linker learns what is linked and hardly what it is linked to.
+    Choice,
+}
+
+impl Objective {
+    fn of(site: &Site) -> impl Iterator<Item = Self> {
+        let threshold = site.base.has_null().then_some(Self::Threshold);
+        threshold.into_iter().chain([Self::Choice])
+    }
+
+    fn gold(self, span: &Span) -> Option<&[bool]> {
+        let gold = span.gold.as_deref()?;
+        (self == Self::Threshold || gold.contains(&true)).then_some(gold)
+    }
+}
+
 impl KarTask<'_> {
     fn heads(&self) -> &[HeadKind] {
         self.language.as_ref().map_or(&[], |(_, heads)| heads)
@@ -49,12 +71,14 @@ impl KarTask<'_> {
                 .collect();
             let Some(batch) = SpanBatch::new(&lengths, &spans, &site.table, hidden.device())?
             else {
-                linking_losses.push(None);
+                linking_losses.extend(Objective::of(site).map(|_| None));
                 continue;
             };
             let equations = site.equations(&pass.parameters.0, &dropout);
             let linking = equations.link(&hidden, &batch)?;
-            linking_losses.push(linking_loss(&linking.scores, &spans, site.base.has_null())?);
+            for objective in Objective::of(site) {
+                linking_losses.push(linking_loss(&linking.scores, &spans, objective)?);
+            }
             if self.language.is_some() {
                 hidden = equations.read(&hidden, &batch, &linking)?;
             }
@@ -75,15 +99,14 @@ impl KarTask<'_> {
     }
 }
 
-/// A hinge around 0 where NULL is possible, and cross-entropy where it is not.
 pub(super) fn linking_loss(
     scores: &Tensor,
     spans: &[&[Span]],
-    has_null: bool,
+    objective: Objective,
 ) -> Result<Option<Loss>> {
     let labelled = (0_i64..)
         .zip(spans.iter().copied().flatten())
-        .filter_map(|(row, span)| Some((row, span.gold.as_ref()?)));
+        .filter_map(|(row, span)| Some((row, objective.gold(span)?)));
     let (rows, golds): (Vec<i64>, Vec<Vec<f32>>) = labelled
         .map(|(row, gold)| {
             (
@@ -104,7 +127,7 @@ pub(super) fn linking_loss(
         .f_narrow(1, 0, gold.values.size2()?.1)?;
     let (best_score, best) = scores.f_detach()?.f_max_dim(1, true)?;
     let mut right = gold.values.f_gather(1, &best, false)?;
-    let losses = if has_null {
+    let losses = if objective == Objective::Threshold {
         let is_null = gold
             .values
             .f_amax(1, true)?
@@ -134,10 +157,12 @@ impl Task for KarTask<'_> {
     type Extra = Vec<Vec<Span>>;
 
     fn terms(&self) -> Vec<String> {
-        let linking = self
-            .sites
-            .iter()
-            .map(|site| format!("linking at layer {}", site.block.layer));
+        let linking = self.sites.iter().flat_map(|site| {
+            Objective::of(site).map(|objective| match objective {
+                Objective::Threshold => format!("linking at layer {}", site.block.layer),
+                Objective::Choice => format!("choice at layer {}", site.block.layer),
+            })
+        });
         self.heads()
             .iter()
             .map(HeadKind::to_string)
@@ -186,8 +211,12 @@ impl Task for KarTask<'_> {
             _ => spans(&*site.base, &words),
         };
         let extra: Self::Extra = self.sites.iter().enumerate().map(own).collect();
-        for (term, spans) in (self.heads().len()..).zip(&extra) {
-            let class = |gold: &Vec<bool>| {
+        let judged =
+            self.sites.iter().zip(&extra).flat_map(|(site, spans)| {
+                Objective::of(site).map(move |objective| (objective, spans))
+            });
+        for (term, (objective, spans)) in (self.heads().len()..).zip(judged) {
+            let class = |gold: &[bool]| {
                 gold.iter()
                     .position(|&is_right| is_right)
                     .map_or(0, |at| at as u32 + 1)
@@ -196,7 +225,7 @@ impl Task for KarTask<'_> {
                 Some(Target {
                     term,
                     position: span.mention.pieces.start,
-                    class: class(span.gold.as_ref()?),
+                    class: class(objective.gold(span)?),
                 })
             }));
         }

@@ -4,7 +4,7 @@ use kelm_bert::train::{Example, HeadTask, Masking, Random, Split, Task, Trainabl
 use rand::SeedableRng;
 use serde_json::{Value, json};
 
-use super::task::{KarTask, linking_loss};
+use super::task::{KarTask, Objective, linking_loss};
 use super::*;
 use crate::mentions::Mention;
 use crate::{Candidate, Document, Wikipedia};
@@ -74,7 +74,12 @@ fn the_block_matches_pytorch_forward_and_in_its_gradients() -> Result<()> {
         let batch = SpanBatch::new(&lengths, &spans, &table, Device::Cpu)?.unwrap();
         let linking = equations.link(&tensors["k.hidden"], &batch)?;
         let output = equations.read(&tensors["k.hidden"], &batch, &linking)?;
-        let loss = linking_loss(&linking.scores, &spans, has_null)?
+        let objective = if has_null {
+            Objective::Threshold
+        } else {
+            Objective::Choice
+        };
+        let loss = linking_loss(&linking.scores, &spans, objective)?
             .unwrap()
             .sum;
         ((&output * values("outer", &[13, 12])).sum(Kind::Float) + &loss).backward();

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::slots::SIGNALS;
 use crate::Result;
 
-const HIDDEN: usize = 16;
+const HIDDEN: usize = 32;
 /// With this score, hundreds of slots together take a thousandth from BERT.
 const SHUT: f32 = -12.0;
 /// The lengths of the parts of [`Gate::weights`].

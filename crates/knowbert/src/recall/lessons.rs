@@ -21,6 +21,8 @@ use crate::text::Vocabulary;
 const ANYWHERE: f64 = 0.35;
 /// A fact that shares a run of this many pieces with a cloze was drawn from its sentence.
 const VERBATIM: usize = 4;
+/// Most text is in no graph, so a cloze without its document counts as this many.
+const OUTSIDE: f32 = 9.0;
 
 /// A cloze, and the versions of its facts.
 pub(super) struct Lesson<'a> {
@@ -33,6 +35,8 @@ pub(super) struct Version<'a> {
     pub kept: Vec<Kept<'a>>,
     pub slots: Vec<Slot>,
     pub answer: u32,
+    /// How often training draws it.
+    pub weight: f32,
 }
 
 pub(super) struct Teacher<'a> {
@@ -102,32 +106,46 @@ impl<'a> Teacher<'a> {
             .kept
             .iter()
             .find(|kept| kept.passage.ids.contains(&answer));
+        let blank = Blank {
+            input: &reading.input,
+            at,
+            mask: self.mask,
+        };
+        let version = |kept: Vec<Kept<'a>>, answer| Version {
+            slots: blank.slots(&kept),
+            kept,
+            answer,
+            weight: 1.0,
+        };
         let mut versions = Vec::new();
         if let Some(own) = reading.kept.iter().find(|kept| is_verbatim(kept)) {
             // Without its whole document, the cloze is like text from outside the graph.
             let (base, ids) = (&*self.memory.base, &reading.input.ids);
             let mentions = mentions(base, &self.vocabulary.words(ids));
             let doc = &base.facts()[own.fact as usize].doc;
-            versions.push((
-                self.memory.select(&reading.input, &mentions, Some(doc)),
-                answer,
-            ));
+            let others = self.memory.select(&reading.input, &mentions, Some(doc));
+            versions.push(Version {
+                weight: OUTSIDE,
+                ..version(others, answer)
+            });
             versions.extend(
                 random
                     .random_bool(0.3)
-                    .then(|| (reading.kept.clone(), answer)),
+                    .then(|| version(reading.kept.clone(), answer)),
             );
             for _ in 0..2 {
                 let mut kept = reading.kept.clone();
                 kept.iter_mut()
                     .filter(|kept| is_verbatim(kept))
                     .for_each(|kept| self.reword(kept.passage.to_mut(), answer, random));
-                versions.push((kept, answer));
+                versions.push(version(kept, answer));
             }
         } else {
-            versions.push((reading.kept.clone(), answer));
+            versions.push(version(reading.kept.clone(), answer));
             versions.extend(
-                holder.and_then(|holder| self.edited(&reading.kept, holder, answer, random)),
+                holder
+                    .and_then(|holder| self.edited(&reading.kept, holder, answer, random))
+                    .map(|(kept, answer)| version(kept, answer)),
             );
         }
         if let Some(holder) = holder {
@@ -135,22 +153,10 @@ impl<'a> Teacher<'a> {
                 .kept
                 .iter()
                 .filter(|kept| kept.fact != holder.fact && !is_verbatim(kept));
-            versions.push((others.cloned().collect(), answer));
+            versions.push(version(others.cloned().collect(), answer));
         }
 
-        let blank = Blank {
-            input: &reading.input,
-            at,
-            mask: self.mask,
-        };
-        let versions = versions.into_iter().map(|(kept, answer)| Version {
-            slots: blank.slots(&kept),
-            kept,
-            answer,
-        });
-        let versions: Vec<Version<'a>> = versions
-            .filter(|version| !version.slots.is_empty())
-            .collect();
+        versions.retain(|version| !version.slots.is_empty());
         let wanted = versions.iter().flat_map(|version| {
             self.memory
                 .wanted(&version.kept, &version.slots)

@@ -10,6 +10,8 @@ use kelm_bert::train::{Random, sentences};
 use kelm_io::Progress;
 use kg_build::Document;
 use rand::SeedableRng;
+use rand::distr::Distribution;
+use rand::distr::weighted::WeightedIndex;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -36,7 +38,7 @@ const WEIGHT_DECAY: f64 = 3e-4;
 pub struct FactTraining {
     /// Clozes to make from the corpus, of which a tenth is held out. Default 4,000.
     pub clozes: usize,
-    /// Steps of 32 clozes. Default 1,500.
+    /// Steps of 32 clozes. Default 3,000.
     pub steps: usize,
     /// The seed of the clozes and their order.
     pub seed: u64,
@@ -46,7 +48,7 @@ impl Default for FactTraining {
     fn default() -> Self {
         Self {
             clozes: 4000,
-            steps: 1500,
+            steps: 3000,
             seed: 0,
         }
     }
@@ -68,6 +70,7 @@ struct Case {
     signals: Vec<f32>,
     is_answer: Vec<f32>,
     prior: f32,
+    weight: f32,
 }
 
 impl FactTraining {
@@ -96,7 +99,7 @@ impl FactTraining {
         let held_out = lessons.split_off(clozes - clozes / 10);
         let [training, held_out] =
             [&lessons, &held_out].map(|lessons| lessons.iter().flatten().collect::<Vec<&Case>>());
-        let gate = self.fit(training, &mut random, progress)?;
+        let gate = self.fit(&training, &mut random, progress)?;
         let before = held_out
             .iter()
             .map(|case| -f64::from(case.prior).ln())
@@ -188,6 +191,7 @@ impl FactTraining {
                                 .map(|slot| f32::from(slot.id == version.answer))
                                 .collect(),
                             prior: log_probability(version.answer).max(-30.0).exp(),
+                            weight: version.weight,
                         });
                         cases.collect()
                     }),
@@ -204,18 +208,16 @@ impl FactTraining {
         Ok(found)
     }
 
-    fn fit(&self, mut cases: Vec<&Case>, random: &mut Random, progress: &Progress) -> Result<Gate> {
+    fn fit(&self, cases: &[&Case], random: &mut Random, progress: &Progress) -> Result<Gate> {
         let store = nn::VarStore::new(Device::Cpu);
         let weights = store
             .root()
             .f_var_copy("gate", &Tensor::f_from_slice(&Gate::shut(random).weights)?)?;
         let mut optimizer = nn::Adam::default().build(&store, RATE)?;
-        let batches = cases.len().div_ceil(BATCH);
+        let draws = WeightedIndex::new(cases.iter().map(|case| case.weight))
+            .map_err(|cause| Error::Invalid(cause.to_string()))?;
         for step in 0..self.steps {
-            if step % batches == 0 {
-                cases.shuffle(random);
-            }
-            let batch = &cases[step % batches * BATCH..];
+            let batch: [&Case; BATCH] = std::array::from_fn(|_| cases[draws.sample(random)]);
             // The last weight is the bias, which holds the gate shut and must not decay.
             let decay = weights
                 .f_slice(0, 0, -1, 1)?
@@ -223,9 +225,7 @@ impl FactTraining {
                 .f_sum(Kind::Float)?
                 .f_mul_scalar(WEIGHT_DECAY)?;
             optimizer.set_lr(RATE * (1.0 - step as f64 / self.steps as f64));
-            optimizer.backward_step(
-                &mean_loss(&weights, &batch[..batch.len().min(BATCH)])?.f_add(&decay)?,
-            );
+            optimizer.backward_step(&mean_loss(&weights, &batch)?.f_add(&decay)?);
             progress.report("training", step as u64 + 1, Some(self.steps as u64))?;
         }
         Ok(Gate {
