@@ -10,9 +10,6 @@ use crate::{Error, Result};
 
 /// The bytes of a page's opening that describe it.
 const LEAD_BYTES: usize = 600;
-/// For an entity without a page: the bytes on each side of a link, and the links, that describe it.
-const CONTEXT_BYTES: usize = 80;
-const CONTEXTS: usize = 5;
 
 /// The pages of a wiki and all that they link to. An entity's key is its title, with underscores.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +49,7 @@ impl Wikipedia {
                 wiki.aliases.add(redirect, entity, 1.0);
             }
         }
-        let mut contexts = vec![CONTEXTS; wiki.entities.len()];
+        // The words around a link describe nothing here: a linker that trains on that link would find them again.
         for (page, link) in pages
             .iter()
             .flat_map(|page| page.links.iter().map(move |link| (page, link)))
@@ -63,18 +60,6 @@ impl Wikipedia {
                 entity,
                 1.0,
             );
-            contexts.resize(wiki.entities.len(), 0);
-            if contexts[entity as usize] < CONTEXTS {
-                contexts[entity as usize] += 1;
-                let ends = [
-                    link.anchor.start.saturating_sub(CONTEXT_BYTES),
-                    link.anchor.end + CONTEXT_BYTES,
-                ];
-                let [start, end] = ends.map(|at| text.floor_char_boundary(at));
-                wiki.entities[entity as usize]
-                    .description
-                    .extend([" ", text.get(start..end).unwrap_or_default()]);
-            }
         }
         if wiki.entities.is_empty() {
             return Err(Error::Empty {

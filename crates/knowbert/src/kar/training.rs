@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use kelm_bert::network::HeadKind;
+use kelm_bert::tch::Tensor;
 use kelm_bert::train::{
     Adaptation, Group, HeadTask, History, Random, Settings, Split, Task, Trainable, Trainer,
     sentences,
@@ -242,6 +243,9 @@ impl KarTraining {
         for (name, shape) in equations::shapes(&site.prefix, block, config.hidden) {
             model.initialise(&name, &shape, self.seed)?;
         }
+        if source.base.has_null() {
+            start_from_prior(model, &site.prefix)?;
+        }
         Ok(site)
     }
 
@@ -287,16 +291,37 @@ impl KarTraining {
     }
 }
 
+/// Makes a candidate's first score rise with its prior, to 0 for a sure one. A small wiki has too
+/// few ambiguous links to teach that.
+fn start_from_prior(model: &mut Trainable, prefix: &str) -> Result<()> {
+    let starts: [(&str, &[i64], f64); 3] = [
+        ("in.weight", &[0, 1], 2.0),
+        ("out.weight", &[0, 0], 2.0),
+        ("out.bias", &[0], -4.0),
+    ];
+    for (part, place, value) in starts {
+        let name = format!("{prefix}.linker.prior_{part}");
+        let tensor = tensor(model, &name)?.f_detach_copy()?;
+        let _ = place
+            .iter()
+            .try_fold(tensor.shallow_clone(), |part, &at| part.f_get(at))?
+            .f_fill_(value)?;
+        model.insert(&name, &tensor)?;
+    }
+    Ok(())
+}
+
+fn tensor<'m>(model: &'m Trainable, name: &str) -> Result<&'m Tensor> {
+    let found = model.parameters().0.get(name);
+    Ok(found.ok_or_else(|| kelm_bert::Error::MissingTensor {
+        name: name.to_owned(),
+    })?)
+}
+
 /// Sets the projection back to the pseudo-inverse of the trained projection down.
 fn start_as_inverse(model: &mut Trainable, prefix: &str) -> Result<()> {
     let name = |part: &str| format!("{prefix}.{part}");
-    let trained = |part: &str| {
-        model
-            .parameters()
-            .0
-            .get(&name(part))
-            .ok_or(kelm_bert::Error::MissingTensor { name: name(part) })
-    };
+    let trained = |part: &str| tensor(model, &name(part));
     let inverse = trained("linker.down.weight")?
         .f_detach()?
         .f_pinverse(1e-6)?;

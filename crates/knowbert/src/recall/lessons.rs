@@ -22,7 +22,7 @@ const ANYWHERE: f64 = 0.35;
 /// A fact that shares a run of this many pieces with a cloze was drawn from its sentence.
 const VERBATIM: usize = 4;
 /// Most text is in no graph, so a cloze without its document counts as this many.
-const OUTSIDE: f32 = 9.0;
+const OUTSIDE: f32 = 4.0;
 
 /// A cloze, and the versions of its facts.
 pub(super) struct Lesson<'a> {

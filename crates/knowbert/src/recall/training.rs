@@ -36,7 +36,7 @@ const WEIGHT_DECAY: f64 = 3e-4;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FactTraining {
-    /// Clozes to make from the corpus, of which a tenth is held out. Default 4,000.
+    /// Clozes to make from the corpus, of which a tenth is held out. Default 8,000.
     pub clozes: usize,
     /// Steps of 32 clozes. Default 3,000.
     pub steps: usize,
@@ -47,7 +47,7 @@ pub struct FactTraining {
 impl Default for FactTraining {
     fn default() -> Self {
         Self {
-            clozes: 4000,
+            clozes: 8000,
             steps: 3000,
             seed: 0,
         }
