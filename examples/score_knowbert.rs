@@ -5,16 +5,15 @@ mod knowledge;
 mod model;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context;
-use kelm_bert::train::rand::seq::{IndexedRandom, SliceRandom};
-use kelm_bert::train::{Random, rand::SeedableRng, sentences};
+use kelm_study::recall::Question;
 use knowbert::{
-    Cloze, KnowBert, KnowledgeGraph, LinkScores, LinkedText, MaskFiller, Model, Shuffled, Source,
+    Cloze, KnowBert, KnowledgeGraph, LinkScores, LinkedText, MaskFiller, Shuffled, Source,
 };
 use serde_json::json;
 
@@ -49,14 +48,6 @@ struct Args {
     shared: cli::Shared,
     #[command(flatten)]
     knowledge: knowledge::KnowledgeArgs,
-}
-
-#[derive(serde::Deserialize)]
-struct Case {
-    text: String,
-    answer: String,
-    #[serde(default)]
-    aliases: Vec<String>,
 }
 
 fn main() -> ExitCode {
@@ -107,16 +98,14 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
     let plain = control
         .as_ref()
         .or((!model.has_blocks()).then(|| &**model.bert()));
-    let cases = match (&args.questions, &args.text) {
-        (Some(file), _) => kelm_io::json_lines(file)?
-            .map(|row| Ok(row?.1))
-            .collect::<cli::Result<_>>()?,
-        (_, input) => masked(
-            input.as_deref().context("give --text")?,
+    let cases = match &args.questions {
+        Some(file) => Question::read(file)?,
+        None => Question::of_any_word(
+            &cli::read_corpus(&args.text)?.documents,
             &model,
             args.sentences,
             args.shared.seed,
-        )?,
+        ),
     };
     let systems = [
         ("KnowBERT", Some(&model as &dyn MaskFiller)),
@@ -145,12 +134,8 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         let start = Instant::now();
         let filled = system.fill(&clozes, 1)?;
         let rate = cases.len() as f64 / start.elapsed().as_secs_f64();
-        let is_right = |(case, filled): (&Case, &kelm_lm::Filled)| {
-            case.aliases
-                .iter()
-                .chain([&case.answer])
-                .any(|answer| answer.to_lowercase() == filled.answers[0].text.to_lowercase())
-        };
+        let is_right =
+            |(case, filled): (&Question, &kelm_lm::Filled)| case.rank(&filled.answers) == Some(1);
         let right: Vec<bool> = cases.iter().zip(&filled).map(is_right).collect();
         let scores: Vec<f64> = filled
             .iter()
@@ -180,41 +165,6 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         }
     }
     Ok(())
-}
-
-/// Sentences in which a random word of one piece is masked.
-fn masked(input: &Path, model: &KnowBert, count: usize, seed: u64) -> cli::Result<Vec<Case>> {
-    let mut random = Random::seed_from_u64(seed);
-    let mut texts: Vec<String> = cli::read_corpus([input])?
-        .documents
-        .iter()
-        .flat_map(|document| sentences(&document.text))
-        .collect();
-    texts.shuffle(&mut random);
-    let usable = texts.iter().filter(|text| {
-        !text.contains('[')
-            && model
-                .count_pieces(text)
-                .is_ok_and(|pieces| (6..=64).contains(&pieces))
-    });
-    let cases = usable.filter_map(|text| {
-        let mut words: Vec<&str> = text.split(' ').collect();
-        let places: Vec<usize> = (0..words.len())
-            .filter(|&at| {
-                model
-                    .count_pieces(words[at])
-                    .is_ok_and(|pieces| pieces == 1)
-            })
-            .collect();
-        let answer =
-            std::mem::replace(&mut words[*places.choose(&mut random)?], kelm_lm::MASK).to_owned();
-        Some(Case {
-            text: words.join(" "),
-            answer,
-            aliases: Vec::new(),
-        })
-    });
-    Ok(cases.take(count).collect())
 }
 
 fn show_links(scores: &LinkScores, as_json: bool, out: &mut cli::Out) -> cli::Result<()> {

@@ -1,4 +1,5 @@
 //! The options that let a chat model write the answers.
+#![allow(dead_code, reason = "each example uses a part")]
 
 use std::path::PathBuf;
 
@@ -28,6 +29,22 @@ impl EndpointArgs {
     /// Whether an endpoint was named.
     pub fn is_given(&self) -> bool {
         self.endpoint.is_some()
+    }
+
+    /// The chat model and the settings that change its answers.
+    pub fn describe(&self) -> String {
+        let template = self
+            .template
+            .as_ref()
+            .map(|file| format!(", {}", file.display()));
+        let (name, template) = (
+            self.chat_model.as_deref().unwrap_or_default(),
+            template.unwrap_or_default(),
+        );
+        format!(
+            "{name} ({} tokens in, {} out{template})",
+            self.prompt_tokens, self.max_tokens
+        )
     }
 
     /// The generator, if an endpoint was named.

@@ -51,6 +51,15 @@ impl Default for Models {
 }
 
 impl Models {
+    /// The same choices with no model loaded. Those that it loads are freed with it, which a clone's are not.
+    #[must_use]
+    pub fn unloaded(&self) -> Self {
+        Self {
+            loaded: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// The model with this name or folder.
     pub fn load(&self, name_or_folder: &str) -> Result<Arc<Bert>> {
         let key = format!("{name_or_folder} {:?}", self.options);

@@ -24,7 +24,7 @@ pub enum Similarity {
 }
 
 /// The index and its two terms, in one [`Similarity`].
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct IndexTerms {
     /// The answer against the prompt.
@@ -36,7 +36,7 @@ pub struct IndexTerms {
 }
 
 /// The terms of one answer in every form.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct IndexForms {
     /// By cosine, as percentages.
