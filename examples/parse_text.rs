@@ -5,7 +5,6 @@ mod cli;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kelm_corpus::Corpus;
 use kelm_parse::{Doc, Parser};
 
 /// Parses English text and prints it as CoNLL-U
@@ -87,10 +86,7 @@ fn read(args: &Args) -> cli::Result<Vec<(String, String)>> {
             .map(|(line, number): (_, u64)| (number.to_string(), line.to_owned()))
             .collect());
     }
-    let corpus = Corpus::read([&args.file])?;
-    for note in corpus.skipped_notes() {
-        eprintln!("{note}");
-    }
+    let corpus = cli::read_corpus([&args.file])?;
     Ok(corpus
         .documents
         .into_iter()

@@ -32,10 +32,10 @@ struct Args {
     /// Also score this BERT or KnowBERT; give it again for more
     #[arg(long, value_name = "NAME_OR_FOLDER")]
     checkpoint: Vec<String>,
-    /// Steps of each adaptation [default: 50]
+    /// Steps of each adaptation [default: 100]
     #[arg(long, value_name = "N")]
     adaptation_steps: Option<usize>,
-    /// Steps of Peters' block [default: 200]
+    /// Steps of Peters' block [default: 300]
     #[arg(long, value_name = "N")]
     block_steps: Option<usize>,
     /// True pairs of sentences [default: 200]

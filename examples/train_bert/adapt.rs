@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use kelm_bert::train::{Adaptation, HeadTask, Trainable, sentences};
-use kelm_corpus::Corpus;
 
 use crate::{Both, cli};
 
@@ -43,10 +42,7 @@ impl Adapt {
 }
 
 fn read_sentences(inputs: &[PathBuf]) -> cli::Result<Vec<Vec<String>>> {
-    let corpus = Corpus::read(inputs)?;
-    for note in corpus.skipped_notes() {
-        eprintln!("{note}");
-    }
+    let corpus = cli::read_corpus(inputs)?;
     let documents = corpus.documents.iter();
     Ok(documents
         .map(|document| sentences(&document.text))

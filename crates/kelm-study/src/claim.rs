@@ -13,7 +13,7 @@ pub enum Verdict {
     Held,
     /// The interval is on the other side, or holds zero and rules out the gain that was reported.
     DidNotHold,
-    /// The interval is too wide.
+    /// The interval is too wide, or rests on fewer than 30 items.
     CannotBeTold,
 }
 
@@ -49,7 +49,7 @@ impl Says {
         let (holds, fails) = match self {
             Self::Better(reported) => (
                 gain.low > 0.0,
-                gain.high <= 0.0 || reported.is_some_and(|reported| gain.high < reported.abs()),
+                gain.high < 0.0 || reported.is_some_and(|reported| gain.high < reported.abs()),
             ),
             Self::NoWorse(margin) => (gain.low >= -margin && gain.high >= 0.0, gain.high < 0.0),
             Self::Same(margin) => (
@@ -92,7 +92,9 @@ impl Says {
                 Self::NoWorse(_) | Self::Same(_) => None,
             },
             found,
-            verdict: gain.map_or(Verdict::CannotBeTold, |gain| self.judge(gain)),
+            verdict: gain
+                .filter(|_| measure.has_enough_items())
+                .map_or(Verdict::CannotBeTold, |gain| self.judge(gain)),
         }
     }
 }
@@ -133,7 +135,7 @@ mod tests {
         let measure = Measure::of_values(
             "",
             Statistic::Perplexity,
-            [("sure", [-1.0; 20]), ("unsure", [-2.0; 20])],
+            [("sure", [-1.0; 30]), ("unsure", [-2.0; 30])],
         );
         assert_eq!(
             Says::Better(None)

@@ -15,6 +15,8 @@ const BOOTSTRAP: Bootstrap = Bootstrap {
 const CALIBRATION_BINS: usize = 10;
 /// With fewer groups than this, a bootstrap over them says nothing, and items are drawn singly.
 const FEWEST_GROUPS: usize = 5;
+/// A bootstrap over fewer items is far too narrow to judge by.
+const FEWEST_ITEMS: usize = 30;
 
 /// A system's result on one item: a number, and whether the item is a positive or was got right.
 pub(crate) type Outcome = (f64, bool);
@@ -137,6 +139,21 @@ impl Measure {
 
     pub fn systems(&self) -> impl Iterator<Item = &str> {
         self.systems.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn has_enough_items(&self) -> bool {
+        self.statistic == Statistic::MeanOfSeeds
+            || self
+                .systems
+                .iter()
+                .all(|(_, outcomes)| outcomes.len() >= FEWEST_ITEMS)
+    }
+
+    /// A warning for advice that rests on too little.
+    pub fn caveat(&self) -> Option<String> {
+        (!self.has_enough_items()).then(|| {
+            format!("With fewer than {FEWEST_ITEMS} questions, this is too little to rely on.")
+        })
     }
 
     fn outcomes(&self, system: &str) -> Option<&[Outcome]> {

@@ -32,11 +32,11 @@ pub struct Settings {
     pub large: String,
     /// The ids of the held-out articles. By default a fifth is drawn.
     pub test_articles: Vec<String>,
-    /// Steps of adaptation. Default 50; the paper has three epochs.
+    /// Steps of adaptation. Default 100; the paper has three epochs.
     pub adaptation_steps: usize,
     /// The rates to try for the adapted base model. Default 2e-5 and 5e-5, the paper's.
     pub rates: Vec<f64>,
-    /// Steps of the second stage of Peters' block. Default 200; the paper has 10,000.
+    /// Steps of the second stage of Peters' block. Default 300; the paper has 10,000.
     pub block_steps: usize,
     /// Sentences for its linker. Default 2,000.
     pub linker_sentences: usize,
@@ -58,9 +58,9 @@ impl Default for Settings {
             base: kelm_bert::DEFAULT_MODEL.into(),
             large: "google-bert/bert-large-uncased".into(),
             test_articles: Vec::new(),
-            adaptation_steps: 50,
+            adaptation_steps: 100,
             rates: vec![2e-5, 5e-5],
-            block_steps: 200,
+            block_steps: 300,
             linker_sentences: 2000,
             batch_size: 16,
             clozes: knowbert::FactTraining::default().clozes,

@@ -340,6 +340,7 @@ impl Summary<'_> {
                 describe(quick)
             ));
         }
+        advice.extend(accuracy.caveat());
         if self.tasks.are_questions_made {
             advice.push(
                 "The questions are sentences of the articles with one word masked, so a system can look them up word for word. That is far easier than \

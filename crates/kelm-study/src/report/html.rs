@@ -8,7 +8,7 @@ use crate::Result;
 
 const READING: &str = "Brackets hold 95% intervals. Differences are paired, and bold where the interval excludes zero; no p-value is \
     corrected for the number of comparisons. A claim of a gain held if its whole interval is on its side of zero. It did not hold if the interval \
-    rules out any gain, or holds zero and rules out the gain that the paper reports.";
+    rules out any gain, or holds zero and rules out the gain that the paper reports. None is judged on fewer than 30 items.";
 
 pub(super) fn page(report: &Report) -> Result<String> {
     let (answer, reasons) = report

@@ -111,6 +111,7 @@ fn retrieval(
             .count()
     };
     report.advice.extend(advice(&measures[0], expansion));
+    report.advice.extend(measures[0].caveat());
     report.headline = measures[0].plot();
     for (method, baseline, retriever) in [
         (DEFAULT_WEIGHTED, DEFAULT, "default"),
