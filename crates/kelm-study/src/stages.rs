@@ -36,6 +36,8 @@ impl Cost {
     }
 
     fn of<T>(work: impl FnOnce() -> T) -> (T, Self) {
+        // What earlier stages freed must not count.
+        kelm_bert::train::release_memory();
         let (start, (alive, ended)) = (Instant::now(), mpsc::channel::<()>());
         let watcher = std::thread::spawn(move || {
             let held = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);

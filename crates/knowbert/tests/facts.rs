@@ -195,3 +195,11 @@ fn an_empty_graph_and_an_unrelated_corpus_are_refused() {
         .unwrap_err();
     assert!(error.to_string().contains("gives 0 clozes"), "{error}");
 }
+
+#[test]
+fn a_context_that_repeats_a_fact_does_not_open_the_gate() {
+    let cloze =
+        Cloze::new("The soup needs more [MASK].").with_context("Zed Quorn instrument violin.");
+    let found = reading(ZED).predict(&[cloze], 1).unwrap().remove(0);
+    assert_eq!((found.gate, found.facts.len()), (0.0, 0));
+}

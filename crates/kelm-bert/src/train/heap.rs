@@ -6,6 +6,11 @@
 /// libtorch caches a kernel for each new shape, and those leave ever more holes in a kept heap.
 const PASSES_BETWEEN_RELEASES: usize = 8;
 
+/// Hands the memory that the process has freed back to the system, where the allocator would keep it.
+pub fn release_memory() {
+    allocator::release();
+}
+
 /// While one lives, the C allocator keeps what the process frees. Only speed depends on it.
 pub(super) struct KeptHeap {
     passes: usize,
@@ -27,7 +32,7 @@ impl KeptHeap {
 
     /// Hands back what is free now.
     pub fn release(&self) {
-        allocator::release();
+        release_memory();
     }
 }
 

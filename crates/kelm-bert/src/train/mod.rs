@@ -43,6 +43,7 @@ mod update;
 pub use adaptation::{Adaptation, sentences};
 pub use classification::Classification;
 pub use head_task::HeadTask;
+pub use heap::release_memory;
 pub use history::{History, Scores, StepRecord, TermScore, Validation};
 pub use kernels::{Training, TrainingLayout};
 pub use labelled::{Columns, Labelled};

@@ -24,7 +24,7 @@ pub use training::{FactTraining, TrainingReport};
 
 use crate::Result;
 use crate::mentions::mentions;
-use crate::text::Vocabulary;
+use crate::text::{Kind, Vocabulary, Word};
 
 /// BERT's answers that tell the kind of word it expects.
 const EXPECTED: usize = 20;
@@ -64,8 +64,19 @@ struct Reading<'a> {
 
 impl Memory {
     fn read(&self, vocabulary: &Vocabulary, request: &Request, mask: u32) -> Reading<'_> {
-        let words = vocabulary.words(&request.sequence.ids);
-        let input = Passage::new(request.sequence.ids.clone(), &words, None, &[]);
+        let mut words = vocabulary.words(&request.sequence.ids);
+        // A context is left to BERT. Retrieved sentences are facts too, and would match themselves.
+        let is_end = |word: &Word| {
+            word.kind == Kind::Boundary && word.pieces.start >= request.picks.end.max(1)
+        };
+        words.truncate(
+            words
+                .iter()
+                .position(is_end)
+                .map_or(words.len(), |end| end + 1),
+        );
+        let ids = &request.sequence.ids[..words.last().map_or(0, |word| word.pieces.end)];
+        let input = Passage::new(ids.to_vec(), &words, None, &[]);
         let mentions = mentions(&*self.base, &words);
         let kept = self.select(&input, &mentions, None);
         let slots = request
