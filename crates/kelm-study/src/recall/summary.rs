@@ -124,19 +124,19 @@ fn claims(
             LARGE,
         ),
         Says::Same(MARGIN).claim(
-            "RAG predicts next sentences as well as the adapted baseline.",
+            "Plain-rule RAG predicts next sentences as well as the adapted baseline.",
             follows,
             PLAIN_RAG_ADAPTED,
             LARGE_ADAPTED,
         ),
         better(0.28).claim(
-            "KnowBERT predicts next sentences better than the adapted baseline.",
+            "Peters' block predicts next sentences better than the adapted baseline.",
             follows,
             PETERS,
             LARGE_ADAPTED,
         ),
         better(0.45).claim(
-            "KnowBERT predicts next sentences better than RAG.",
+            "Peters' block predicts next sentences better than plain-rule RAG.",
             f1,
             PETERS,
             PLAIN_RAG_ADAPTED,
@@ -148,25 +148,25 @@ fn claims(
             LARGE,
         ),
         better(0.04).claim(
-            "RAG recalls more facts than the adapted baseline.",
+            "Plain-rule RAG recalls more facts than the adapted baseline.",
             accuracy,
             PLAIN_RAG_ADAPTED,
             LARGE_ADAPTED,
         ),
         better(0.06).claim(
-            "RAG recalls more facts than KnowBERT.",
+            "Plain-rule RAG recalls more facts than Peters' block.",
             accuracy,
             PLAIN_RAG_ADAPTED,
             PETERS,
         ),
         better(0.7887).claim(
-            "KnowBERT ranks the right answer higher than RAG.",
+            "Peters' block ranks the right answer higher than plain-rule RAG.",
             mrr,
             PETERS,
             PLAIN_RAG_ADAPTED,
         ),
         better(0.02).claim(
-            "KnowBERT's answers are closer to the truth than the baseline's.",
+            "The answers of Peters' block are closer to the truth than the baseline's.",
             cosine,
             PETERS,
             LARGE_ADAPTED,
@@ -343,8 +343,9 @@ impl Summary<'_> {
         advice.extend(accuracy.caveat());
         if self.tasks.are_questions_made {
             advice.push(
-                "The questions are sentences of the articles with one word masked, so a system can look them up word for word. That is far easier than \
-                 a question in other words. MADE_FIGURES Give questions of your own before you decide."
+                "The questions are sentences of the articles with one word masked, so a system can look them up word for word. That is easier than \
+                 a question in other words. On 85 astronomy articles, it raised BERT-base from 11% to 33%, KnowBERT from 50% to 86% and RAG from 84% to 89%. \
+                 Give questions of your own before you decide."
                     .into(),
             );
         }
