@@ -65,7 +65,6 @@ impl Readout for Torch {
                 .map(|id| id as u32)
                 .zip(to_vec(&best)?)
                 .collect(),
-            ..Reply::default()
         })
     }
 }

@@ -76,7 +76,6 @@ impl Readout for Fused {
         Ok(Reply {
             values: wanted.iter().map(|&(row, id)| score(row, id)).collect(),
             best: best.collect(),
-            ..Reply::default()
         })
     }
 }

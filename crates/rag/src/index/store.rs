@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tantivy::directory::MmapDirectory;
 use tantivy::directory::error::LockError;
+use tantivy::index::SegmentComponent;
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions, Value,
 };
@@ -222,9 +223,37 @@ impl Store {
     /// Takes the lock that keeps other writers out.
     pub fn begin(&self) -> Result<IndexWriter> {
         let threads = rayon::current_num_threads().min(4);
-        self.index
-            .writer_with_num_threads(threads, threads * WRITER_BYTES_PER_THREAD)
-            .map_err(|cause| self.failed(cause))
+        let writer = self
+            .index
+            .writer_with_num_threads(threads, threads * WRITER_BYTES_PER_THREAD);
+        let cleared = writer.and_then(|writer| self.clear_uncommitted_deletions().map(|()| writer));
+        cleared.map_err(|cause| self.failed(cause))
+    }
+
+    /// A killed writer may leave a list of deletions under the very name that the next one needs.
+    fn clear_uncommitted_deletions(&self) -> tantivy::Result<()> {
+        let Some(folder) = &self.folder else {
+            return Ok(());
+        };
+        let segments = self.index.load_metas()?.segments;
+        let committed: Vec<PathBuf> = segments
+            .iter()
+            .map(|segment| segment.relative_path(SegmentComponent::Delete))
+            .collect();
+        for file in fs::read_dir(folder)? {
+            let name = PathBuf::from(file?.file_name());
+            let is_of_segment = segments.iter().any(|segment| {
+                name.to_string_lossy()
+                    .starts_with(&segment.id().uuid_string())
+            });
+            if is_of_segment
+                && name.extension() == Some("del".as_ref())
+                && !committed.contains(&name)
+            {
+                fs::remove_file(folder.join(name))?;
+            }
+        }
+        Ok(())
     }
 
     /// Drops the documents with the ids in `gone`, adds `added`, and commits.

@@ -188,6 +188,29 @@ fn a_killed_update_leaves_one_whole_edition() {
     }
 }
 
+#[test]
+fn deletions_that_a_killed_writer_left_do_not_block_the_same_update() {
+    let [folder, ahead] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let copy = |from: &tempfile::TempDir, to: &tempfile::TempDir, ending: &str| {
+        let files = fs::read_dir(from).unwrap().flatten();
+        let chosen = files.filter(|file| file.file_name().to_string_lossy().ends_with(ending));
+        chosen
+            .map(|file| fs::copy(file.path(), to.path().join(file.file_name())).unwrap())
+            .collect::<Vec<_>>()
+            .len()
+    };
+    let index = Index::builder().open(&folder).unwrap();
+    index.sync(&edition(0)).unwrap();
+    copy(&folder, &ahead, "");
+    Index::builder()
+        .open(&ahead)
+        .unwrap()
+        .remove(["7"])
+        .unwrap();
+    assert_eq!(copy(&ahead, &folder, ".del"), 1);
+    assert_eq!(index.remove(["7"]).unwrap().removed, 1);
+}
+
 /// The folder holds `documents()`, as version 1 of the format stores them. It never changes.
 #[test]
 fn an_index_of_the_first_format_version_opens_whole_and_takes_updates() {
