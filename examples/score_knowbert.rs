@@ -94,7 +94,10 @@ fn score_knowbert(args: Args, out: &mut cli::Out) -> cli::Result<()> {
         .as_ref()
         .map(|name| args.model.load_other(name))
         .transpose()?;
-    let misled = load(&others)?;
+    let misled = match model.has_blocks() {
+        true => load(&others)?,
+        false => model.reading(others[0].base.clone())?,
+    };
     let plain = control
         .as_ref()
         .or((!model.has_blocks()).then(|| &**model.bert()));

@@ -26,20 +26,15 @@ impl KeptHeap {
     pub fn end_pass(&mut self) {
         self.passes += 1;
         if self.passes.is_multiple_of(PASSES_BETWEEN_RELEASES) {
-            self.release();
+            release_memory();
         }
-    }
-
-    /// Hands back what is free now.
-    pub fn release(&self) {
-        release_memory();
     }
 }
 
 impl Drop for KeptHeap {
     fn drop(&mut self) {
         allocator::keep(false);
-        self.release();
+        release_memory();
     }
 }
 

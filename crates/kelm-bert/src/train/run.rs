@@ -6,7 +6,7 @@ use std::time::Instant;
 use kelm_io::Progress;
 
 use super::folder::Folder;
-use super::heap::KeptHeap;
+use super::heap::release_memory;
 use super::{History, Split, Task, Trainer, Validation};
 use crate::Result;
 
@@ -47,7 +47,9 @@ impl<T: Task> Trainer<T> {
         }
         folder.finish(&self.history)?;
         // Reading the checkpoint back would otherwise be the run's peak of memory.
-        self.heap.iter().for_each(KeptHeap::release);
+        if self.heap.is_some() {
+            release_memory();
+        }
         self.model.reload(folder.path)?;
         self.optimizer.refresh()?;
         Ok(self.history.clone())

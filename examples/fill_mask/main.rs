@@ -1,8 +1,13 @@
 //! Fills the blank in a sentence, closed book or from your documents.
 
+#[path = "../cli/mod.rs"]
 mod cli;
+#[path = "../knowledge/mod.rs"]
 mod knowledge;
+#[path = "../model/mod.rs"]
 mod model;
+mod show;
+#[path = "../source/mod.rs"]
 mod source;
 
 use std::io::Write;
@@ -10,9 +15,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use kelm_lm::{Answer, Cloze, MaskFiller};
-use knowbert::{KnowBert, Prediction};
-use rag::{GroundOptions, GroundedAnswer, Index, Strategy};
+use kelm_lm::{Cloze, MaskFiller};
+use knowbert::KnowBert;
+use rag::{GroundOptions, Index, Strategy};
 
 /// Fills the blank in a sentence, closed book or from your documents.
 #[derive(clap::Parser)]
@@ -124,9 +129,11 @@ fn fill_mask(args: Args, out: &mut cli::Out) -> cli::Result<()> {
                 cli::one_line(text)
             )?;
             plain
-                .map(|answers| writeln!(out, "  closed book: {}", listed(answers)))
+                .map(|answers| writeln!(out, "  closed book: {}", show::listed(answers)))
                 .transpose()?;
-            grounded.map(|found| show(out, found)).transpose()?;
+            grounded
+                .map(|found| show::grounded(out, found))
+                .transpose()?;
         }
     }
     Ok(())
@@ -167,96 +174,7 @@ fn predict(
         .fill(if args.compare { clozes } else { &[] }, top)?;
     for (number, found) in model.predict(clozes, top)?.iter().enumerate() {
         let plain = plain.get(number).map(|filled| &filled.answers[..]);
-        show_prediction(out, &questions[number], found, plain, args.shared.json)?;
-    }
-    Ok(())
-}
-
-fn show_prediction(
-    out: &mut cli::Out,
-    (id, text): &(serde_json::Value, String),
-    found: &Prediction,
-    plain: Option<&[Answer]>,
-    as_json: bool,
-) -> cli::Result<()> {
-    if as_json {
-        let Prediction {
-            answers,
-            supported,
-            gate,
-            entities,
-            facts,
-        } = found;
-        let mut row = serde_json::json!({"id": id, "answers": answers, "supported": supported, "evidence": facts, "gate": gate, "entities": entities});
-        if let Some(plain) = plain {
-            row["closed_book"] = serde_json::json!(plain);
-        }
-        return Ok(cli::json_line(out, &row)?);
-    }
-    let entities: Vec<&str> = found
-        .entities
-        .iter()
-        .map(|link| link.name.as_str())
-        .collect();
-    writeln!(
-        out,
-        "{}\n  answers:  {}",
-        cli::one_line(text),
-        listed(&found.answers)
-    )?;
-    if let Some(plain) = plain {
-        writeln!(out, "  BERT:     {}", listed(plain))?;
-    }
-    writeln!(out, "  entities: {}", cli::one_line(&entities.join("; ")))?;
-    writeln!(
-        out,
-        "  {}",
-        if found.supported {
-            "supported by:"
-        } else {
-            "NOT supported by a fact"
-        }
-    )?;
-    for attended in found.facts.iter().take(3) {
-        writeln!(
-            out,
-            "    {:.2} [{}] {}",
-            attended.weight,
-            cli::one_line(&attended.fact.doc),
-            cli::one_line(&attended.fact.text)
-        )?;
-    }
-    Ok(())
-}
-
-fn listed(answers: &[Answer]) -> String {
-    let shown = answers
-        .iter()
-        .map(|answer| format!("{} {:.2}", cli::one_line(&answer.text), answer.probability));
-    shown.collect::<Vec<_>>().join(", ")
-}
-
-fn show(out: &mut cli::Out, found: &GroundedAnswer) -> std::io::Result<()> {
-    writeln!(out, "  grounded:    {}", listed(&found.answers))?;
-    writeln!(
-        out,
-        "  {}",
-        if found.supported {
-            "supported by:"
-        } else {
-            "NOT supported; the closest evidence:"
-        }
-    )?;
-    for (number, evidence) in found.evidence.iter().enumerate() {
-        writeln!(
-            out,
-            "    [{}] {}",
-            cli::one_line(&evidence.citation()),
-            cli::one_line(&evidence.text)
-        )?;
-        for fact in evidence.facts.iter().filter(|_| number == 0) {
-            writeln!(out, "      fact: {}", cli::one_line(fact))?;
-        }
+        show::prediction(out, &questions[number], found, plain, args.shared.json)?;
     }
     Ok(())
 }
