@@ -19,5 +19,5 @@ pub use format::Format;
 pub use model::ModelFiles;
 pub use progress::{Progress, Step};
 pub use read::{JsonLines, MAX_LINE_BYTES, json_lines, open, open_text, read_text};
-pub use table::{Row, split_table};
+pub use table::{Row, split_table, split_table_among};
 pub use write::write_atomic;

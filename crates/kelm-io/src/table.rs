@@ -27,8 +27,23 @@ impl Row {
 /// The rows that hold something, split at the separator that gives most of them one width, unless
 /// `is_header` knows a row. The error is the line of a quote that is not closed properly.
 pub fn split_table(text: &str, is_header: impl Fn(&Row) -> bool) -> Result<Vec<Row>, usize> {
+    // Prose is least likely to hold a tab.
+    split_table_among(text, b",;|\t", is_header)
+}
+
+/// Like [`split_table`], with one of these separators. Among equals the last wins.
+pub fn split_table_among(
+    text: &str,
+    separators: &[u8],
+    is_header: impl Fn(&Row) -> bool,
+) -> Result<Vec<Row>, usize> {
     const SAMPLE_ROWS: usize = 200;
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
+    // Excel obeys a first line such as `sep=;`, so some programs write one.
+    let (text, separators) = match text.as_bytes() {
+        [b's', b'e', b'p', b'=', stated, b'\n', ..] => (&text[5..], std::slice::from_ref(stated)),
+        _ => (text.as_str(), separators),
+    };
     // Scripts write TSV without quoting, and a quote in it is then just text.
     let is_quoted = |separator| separator != b'\t' || stray_quote(text, separator).is_none();
     let merit = |&separator: &u8| {
@@ -48,8 +63,7 @@ pub fn split_table(text: &str, is_header: impl Fn(&Row) -> bool) -> Result<Vec<R
             widths.into_values().max(),
         )
     };
-    // Among equals the last wins, and prose is least likely to hold a tab.
-    let separator = b",;|\t".iter().copied().max_by_key(merit).unwrap_or(b',');
+    let separator = separators.iter().copied().max_by_key(merit).unwrap_or(b',');
     match stray_quote(text, separator) {
         Some(line) if separator != b'\t' => Err(line),
         stray => Ok(split(text, separator, stray.is_none()).collect()),

@@ -24,75 +24,33 @@ const OBJECT: &[&str] = &["object", "tail", "target", "to", "o"];
 const NAME: &[&str] = &["name", "entity", "canonical", "label"];
 
 /// The rows that are not empty, each with its line number and without empty cells at its end.
-type Rows = Vec<(u64, Vec<String>)>;
+type Rows = Vec<(usize, Vec<String>)>;
 
-fn split(text: &str, separator: u8) -> impl Iterator<Item = (u64, Vec<String>)> {
-    // Typed TSV has bare quotes, as in `"Big Bang" theory`, which must not swallow tabs or lines.
-    let quoting = separator != b'\t';
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .quoting(quoting)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All);
-    let unquote = move |cell: &str| match cell
-        .strip_prefix('"')
-        .and_then(|cell| cell.strip_suffix('"'))
-    {
-        Some(inner) if !quoting && !inner.replace("\"\"", "").contains('"') => {
-            inner.replace("\"\"", "\"")
-        }
-        _ => cell.to_owned(),
-    };
-    // Reading from a string cannot fail.
-    builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
-        .filter_map(move |record| {
-            let mut cells: Vec<String> = record.iter().map(unquote).collect();
-            cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-            // A record's position lies before the blank lines above it.
-            let position = record.position()?;
-            let blank = text
-                .as_bytes()
-                .iter()
-                .skip(position.byte() as usize)
-                .take_while(|byte| matches!(byte, b'\r' | b'\n'));
-            Some((
-                position.line() + blank.filter(|&&byte| byte == b'\n').count() as u64,
-                cells,
-            ))
-        })
-}
-
-/// Reads a table with the separator that gives most rows at least `columns` cells.
-fn read_rows(path: &Path, separators: &[u8], columns: usize) -> Result<Rows> {
-    let text = kelm_io::read_text(path)?;
-    let text = if text.starts_with("sep=") {
-        &text[text.find('\n').unwrap_or(0)..]
-    } else {
-        &text
-    };
-    let fit = |&&separator: &&u8| {
-        split(text, separator)
-            .take(100)
-            .filter(|(_, cells)| cells.len() >= columns)
-            .count()
-    };
-    let separator = separators
-        .iter()
-        .rev()
-        .max_by_key(fit)
-        .copied()
-        .unwrap_or(b'\t');
-    let is_comment = |cells: &[String]| {
-        cells[0].starts_with("# ") || (cells[0].starts_with('#') && cells.len() == 1)
-    };
-    Ok(split(text, separator)
-        .filter(|(_, cells)| !is_comment(cells))
-        .collect())
+/// The header, which is empty if there is none, and the rows below it.
+fn read_rows(
+    path: &Path,
+    separators: &[u8],
+    is_header: impl Fn(&[String]) -> bool,
+) -> Result<(Vec<String>, Rows)> {
+    let rows = kelm_io::split_table_among(&kelm_io::read_text(path)?, separators, |row| {
+        is_header(&row.cells)
+    })
+    .map_err(|line| {
+        Error::importing(
+            path,
+            format!("line {line} opens a quote that is not closed"),
+        )
+    })?;
+    let rows = rows
+        .into_iter()
+        .filter_map(|kelm_io::Row { line, mut cells }| {
+            while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+            let is_comment =
+                cells[0].starts_with("# ") || (cells[0].starts_with('#') && cells.len() == 1);
+            (!is_comment).then_some((line, cells))
+        });
+    let mut rows = rows.collect();
+    Ok((take_header(&mut rows, is_header), rows))
 }
 
 fn column(header: &[String], names: &[&str]) -> Option<usize> {
@@ -118,7 +76,6 @@ fn take_header(rows: &mut Rows, is_header: impl Fn(&[String]) -> bool) -> Vec<St
 }
 
 pub(super) fn read_triples(path: &Path, import: &mut Import) -> Result<()> {
-    let mut rows = read_rows(path, b"\t;,|", 3)?;
     let columns = |header: &[String]| {
         Some([
             column(header, SUBJECT)?,
@@ -126,7 +83,7 @@ pub(super) fn read_triples(path: &Path, import: &mut Import) -> Result<()> {
             column(header, OBJECT)?,
         ])
     };
-    let header = take_header(&mut rows, |cells| columns(cells).is_some());
+    let (header, rows) = read_rows(path, b"|,;\t", |cells| columns(cells).is_some())?;
     for (line, cells) in &rows {
         let fault = |what: String| Error::importing(path, format!("line {line} {what}"));
         let cell = |at: usize| {
@@ -197,22 +154,22 @@ pub(super) fn read_entities(path: &Path, import: &mut Import) -> Result<()> {
         for row in kelm_io::json_lines::<Listed>(path)? {
             let (line, Listed { name, aliases }) = row?;
             if name.trim().is_empty() {
-                return Err(unnamed(line as u64));
+                return Err(unnamed(line));
             }
             import.list(&name, aliases.iter().map(String::as_str));
         }
         return Ok(());
     }
     // Outside CSV a comma is part of a name: "Washington, D.C.".
-    let mut rows = read_rows(path, if extension == "csv" { b"\t;," } else { b"\t" }, 2)?;
+    let separators: &[u8] = if extension == "csv" { b",;\t" } else { b"\t" };
     let holds_aliases = |cell: &String| {
         ["alias", "synonym"]
             .iter()
             .any(|name| cell.to_ascii_lowercase().starts_with(name))
     };
-    let header = take_header(&mut rows, |cells| {
+    let (header, rows) = read_rows(path, separators, |cells| {
         column(cells, NAME).is_some() && (cells.len() == 1 || cells.iter().any(holds_aliases))
-    });
+    })?;
     let name_column = column(&header, NAME).unwrap_or(0);
     for (line, cells) in &rows {
         let name = cells

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use kelm_io::{Row, split_table_among};
+
 use crate::{Error, Result};
 
-/// How many rows decide the separator, and may stand above the header.
-const SAMPLE_ROWS: usize = 50;
+/// How many rows may stand above the header.
+const TITLE_ROWS: usize = 10;
+/// Commas and bars occur inside cells, so they win no tie.
+const SEPARATORS: &[u8] = b"|,;\t";
 const TERM: [&str; 10] = [
     "term",
     "terms",
@@ -34,9 +38,6 @@ const WEIGHT: [&str; 3] = ["weight", "confidence", "score"];
 /// What a third column without a header may say about a pair.
 const KINDS: [&str; 5] = ["synonym", "broader", "narrower", "related", "equivalent"];
 
-/// A row's line number and its trimmed cells.
-type Row = (usize, Vec<String>);
-
 /// The columns that a header names.
 struct Columns {
     term: usize,
@@ -51,38 +52,31 @@ pub(super) fn read(path: &Path, mut add: impl FnMut(&str, &str, f32)) -> Result<
         line,
         reason: reason.to_owned(),
     };
-    let text = kelm_io::read_text(path)?
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
-    let separator = separator(&text);
-    let opening: Vec<Row> = rows(&text, separator).take(SAMPLE_ROWS).collect();
-    let header = opening
+    let is_header = |row: &Row| Columns::named(&row.cells).is_some();
+    let mut rows = split_table_among(&kelm_io::read_text(path)?, SEPARATORS, is_header)
+        .map_err(|line| fault(line, "a quote opens here and is not closed"))?;
+    rows.retain(|Row { cells, .. }| {
+        cells
+            .iter()
+            .any(|cell| cell.contains(char::is_alphanumeric))
+            && !cells[0].starts_with('#')
+    });
+    let header = rows
         .iter()
-        .take(10)
-        .find_map(|(line, cells)| Some((*line, Columns::named(cells)?)));
+        .take(TITLE_ROWS)
+        .find_map(|row| Some((row.line, Columns::named(&row.cells)?)));
     // A title fills one cell.
-    let first_pair = opening
-        .iter()
-        .find(|(_, cells)| filled(cells) > 1)
-        .map(|(line, _)| *line);
+    let first_pair = rows.iter().find(|row| row.filled() > 1).map(|row| row.line);
     let start = header
         .as_ref()
         .map(|(line, _)| line + 1)
         .or(first_pair)
         .unwrap_or(usize::MAX);
     let mut pairs = 0;
-    for (line, cells) in rows(&text, separator).filter(|&(line, _)| line >= start) {
-        if cells
-            .iter()
-            .any(|cell| cell.contains('\n') && cell.contains(char::from(separator)))
-        {
-            return Err(fault(line, "a quote opens here and is not closed"));
-        }
+    for &Row { line, ref cells } in rows.iter().filter(|row| row.line >= start) {
         let cell = |column: usize| cells.get(column).map_or("", String::as_str);
         let (term, related, weight): (&str, Vec<&str>, &str) = match &header {
-            Some((_, columns))
-                if Columns::named(&cells).is_some() && columns.term < cells.len() =>
-            {
+            Some((_, columns)) if Columns::named(cells).is_some() && columns.term < cells.len() => {
                 continue;
             }
             Some((_, columns)) => (
@@ -90,7 +84,7 @@ pub(super) fn read(path: &Path, mut add: impl FnMut(&str, &str, f32)) -> Result<
                 columns.related.iter().map(|&column| cell(column)).collect(),
                 columns.weight.map_or("", cell),
             ),
-            None => unnamed(&cells),
+            None => unnamed(cells),
         };
         let weight = if weight.is_empty() {
             Some(1.0)
@@ -120,7 +114,7 @@ pub(super) fn read(path: &Path, mut add: impl FnMut(&str, &str, f32)) -> Result<
     }
     if pairs == 0 {
         return Err(fault(
-            opening.first().map_or(1, |(line, _)| *line),
+            rows.first().map_or(1, |row| row.line),
             "found no pairs of terms",
         ));
     }
@@ -183,59 +177,4 @@ fn number(cell: &str) -> Option<f32> {
         .ok()
         .filter(|value| value.is_finite())
         .map(|value| value / scale)
-}
-
-/// The separator that splits most rows. Commas occur inside terms, so they win no tie.
-fn separator(text: &str) -> u8 {
-    let merit = |&separator: &u8| {
-        let sample: Vec<Row> = rows(text, separator).take(SAMPLE_ROWS).collect();
-        let split = sample.iter().filter(|(_, cells)| filled(cells) > 1).count();
-        (
-            sample
-                .iter()
-                .take(10)
-                .any(|(_, cells)| Columns::named(cells).is_some()),
-            split,
-        )
-    };
-    (*b"|,;\t").into_iter().max_by_key(merit).unwrap_or(b'\t')
-}
-
-fn filled(cells: &[String]) -> usize {
-    cells.iter().filter(|cell| !cell.is_empty()).count()
-}
-
-/// The rows that hold anything, comments aside.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All);
-    // Reading a string cannot fail, and rows may have any length.
-    let records = builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten();
-    let rows = records.filter_map(move |record| {
-        let position = record.position()?;
-        // The reader notes a row's start before it passes empty lines.
-        let skipped = text
-            .get(position.byte() as usize..)?
-            .bytes()
-            .take_while(|&byte| byte == b'\n')
-            .count();
-        let cells = record.iter().map(|cell| cell.trim_matches('"').to_owned());
-        Some((
-            position.line() as usize + skipped,
-            cells.collect::<Vec<_>>(),
-        ))
-    });
-    rows.filter(|(_, cells)| {
-        cells
-            .iter()
-            .any(|cell| cell.contains(char::is_alphanumeric))
-            && !cells[0].starts_with('#')
-    })
 }
