@@ -2,7 +2,7 @@
 
 mod layout;
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Take};
 use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
@@ -32,10 +32,11 @@ pub(super) fn open(path: &Path) -> Result<Entries, SkipReason> {
     let rows = Rows {
         reader: layout
             .dialect
-            .reader(Box::new(whole) as Box<dyn Read + Send>),
+            .reader((Box::new(whole) as Box<dyn Read + Send>).take(0)),
         path: path.to_owned(),
         layout,
         read: 0,
+        is_lost: false,
     };
     Ok(Box::new(Records::new(path, rows)))
 }
@@ -68,18 +69,33 @@ impl<R: Read> Read for UnixLines<R> {
 }
 
 struct Rows {
-    reader: csv::Reader<Box<dyn Read + Send>>,
+    /// Its limit is renewed for each row.
+    reader: csv::Reader<Take<Box<dyn Read + Send>>>,
     path: PathBuf,
     layout: Layout,
     /// Filled rows so far.
     read: usize,
+    /// A row had no end, so where the next one starts is not known.
+    is_lost: bool,
 }
 
 impl Rows {
     fn advance(&mut self) -> Result<Option<(usize, Metadata)>> {
         let mut row = StringRecord::new();
         loop {
+            if self.is_lost {
+                return Ok(None);
+            }
+            let start = self.reader.position().line() as usize;
+            self.reader
+                .get_mut()
+                .set_limit(kelm_io::MAX_LINE_BYTES as u64);
             let more = self.reader.read_record(&mut row);
+            self.is_lost = self.reader.get_ref().limit() == 0;
+            if self.is_lost {
+                let reason = "the row is over 256 MiB long; close its quote, or split it";
+                return Err(Error::row(&self.path, start, reason));
+            }
             if !more.map_err(|cause| self.unreadable(cause))? || &row[0] == "\0" {
                 return Ok(None);
             }
