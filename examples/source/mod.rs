@@ -25,6 +25,17 @@ pub struct SourceArgs {
     /// Keep the index in this folder, and bring it up to date with --corpus or --graph
     #[arg(long, value_name = "DIR")]
     pub index: Option<PathBuf>,
+    /// Keep it in PostgreSQL instead: postgres://USER@HOST/DATABASE, with any password in PGPASSWORD
+    #[arg(long, value_name = "URL", conflicts_with = "index")]
+    pub database: Option<String>,
+    /// The index's schema in that database
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "kelm",
+        requires = "database"
+    )]
+    pub schema: String,
     /// default, lexical, dense, fusion, rerank, graph or subject
     #[arg(long, value_name = "NAME", default_value_t)]
     pub retriever: Strategy,
@@ -45,7 +56,7 @@ pub struct SourceArgs {
 impl SourceArgs {
     /// Whether any documents were named.
     pub fn is_given(&self) -> bool {
-        !self.corpus.is_empty() || self.graph.is_some() || self.index.is_some()
+        !self.corpus.is_empty() || self.graph.is_some() || self.is_kept()
     }
 
     /// The models to use, on the device and in the precision of `options`.
@@ -98,14 +109,21 @@ impl SourceArgs {
         }))
     }
 
+    fn is_kept(&self) -> bool {
+        self.index.is_some() || self.database.is_some()
+    }
+
     /// A kept index has every part, so that it serves any retriever later.
     fn has_graph(&self) -> bool {
-        self.index.is_some() || self.retriever.uses_graph()
+        self.is_kept() || self.retriever.uses_graph()
     }
 
     fn index(&self, models: &Models, stopwatch: &mut Stopwatch) -> Result<Index> {
         let has_input = !self.corpus.is_empty() || self.graph.is_some();
-        if !has_input && !self.index.as_ref().is_some_and(|folder| folder.is_dir()) {
+        if !has_input
+            && self.database.is_none()
+            && !self.index.as_ref().is_some_and(|folder| folder.is_dir())
+        {
             bail!(
                 "there are no documents; give --corpus INPUT, --graph FILE or the --index DIR of an earlier run"
             );
@@ -123,18 +141,19 @@ impl SourceArgs {
         if self.has_graph() {
             builder = builder.with_graph(GraphBuilder::english()?);
         }
-        if self.index.is_some() || self.retriever.uses_vectors() {
+        if self.is_kept() || self.retriever.uses_vectors() {
             builder = builder.with_embedder(models.load(&models.embedder)?);
         }
-        let index = match &self.index {
-            Some(folder) => builder.open(folder)?,
-            None => builder.in_memory()?,
+        let index = match (&self.index, &self.database) {
+            (Some(folder), _) => builder.open(folder)?,
+            (None, Some(url)) => builder.connect(url, &self.schema)?,
+            (None, None) => builder.in_memory()?,
         };
         stopwatch.lap("open", index.passage_count());
         let changes = corpus
             .map(|corpus| index.sync(&corpus.documents))
             .or_else(|| graph.map(|graph| index.sync_graph(&graph)));
-        if let (Some(changes), Some(_)) = (changes.transpose()?, &self.index) {
+        if let Some(changes) = changes.transpose()?.filter(|_| self.is_kept()) {
             eprintln!("index: {changes}");
         }
         if index.document_count() == 0 {

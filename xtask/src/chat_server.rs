@@ -34,5 +34,5 @@ pub fn start() -> Result<Service> {
         .stderr(log)
         .spawn()?;
     let variable = ("KELM_TEST_CHAT", format!("http://127.0.0.1:{port}/v1"));
-    Service { child, variable }.ready_on(port)
+    Service::new(child, variable).ready_on(port)
 }

@@ -56,7 +56,7 @@ pub fn start() -> Result<Service> {
         .spawn()?;
     let api = format!("http://127.0.0.1:{port}/api.php");
     let variable = ("KELM_TEST_MEDIAWIKI", api);
-    Service { child, variable }.ready_on(port)
+    Service::new(child, variable).ready_on(port)
 }
 
 fn has_php() -> bool {

@@ -5,17 +5,27 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use crate::process::{find_program, run_aside};
-use crate::{Result, chat_server, mediawiki};
+use crate::{Result, chat_server, mediawiki, postgres};
 
 /// A server on loopback, which stops when this is dropped.
 pub struct Service {
-    /// Its process.
-    pub child: Child,
+    child: Child,
     /// The variable that tells the tests where it is, and its value.
     pub variable: (&'static str, String),
+    /// Stops it in order and clears up, before its process is killed.
+    pub ending: Option<Box<dyn FnOnce()>>,
 }
 
 impl Service {
+    /// The server that `child` is starting.
+    pub fn new(child: Child, variable: (&'static str, String)) -> Self {
+        Self {
+            child,
+            variable,
+            ending: None,
+        }
+    }
+
     /// Waits until the server accepts connections on `port`.
     pub fn ready_on(mut self, port: u16) -> Result<Self> {
         let deadline = Instant::now() + Duration::from_secs(300);
@@ -31,6 +41,9 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
+        if let Some(ending) = self.ending.take() {
+            ending();
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
@@ -41,7 +54,14 @@ pub fn start_all() -> Result<Vec<Service>> {
     if find_program(&["chromium"]).is_none() {
         install_packages("the browser tests", &["chromium"])?;
     }
-    Ok(vec![mediawiki::start()?, chat_server::start()?])
+    if find_program(&["java"]).is_none() {
+        install_packages("Spark", &["default-jre-headless"])?;
+    }
+    Ok(vec![
+        postgres::start()?,
+        mediawiki::start()?,
+        chat_server::start()?,
+    ])
 }
 
 /// A loopback port that is free now.

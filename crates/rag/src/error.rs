@@ -62,6 +62,14 @@ pub enum Error {
         /// The cause.
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
+    /// PostgreSQL cannot be reached, or refused a statement.
+    #[error("cannot use the index in {place}: {reason}")]
+    Database {
+        /// The server, database and schema.
+        place: String,
+        /// What the server or the connection said.
+        reason: String,
+    },
     /// The folder holds other files, which an index must not be mixed with.
     #[error("{} holds other files and no index; give a new or empty folder", folder.display())]
     NotAnIndex {
@@ -69,10 +77,12 @@ pub enum Error {
         folder: PathBuf,
     },
     /// The index was built with another embedding model or other settings.
-    #[error("the index in {} was built with {built}, not with {given}; use the same, or index into another folder", folder.display())]
+    #[error(
+        "the index in {place} was built with {built}, not with {given}; use the same, or make another index"
+    )]
     IndexMismatch {
-        /// The index's folder.
-        folder: PathBuf,
+        /// The index's folder, or its database and schema.
+        place: String,
         /// What it was built with.
         built: String,
         /// What it was opened with.
@@ -181,6 +191,17 @@ impl Error {
     pub(crate) const NO_GRAPH: Self = Self::MissingPart {
         part: "a graph; build it with a graph builder",
     };
+
+    /// Whether a callback asked to stop, which a service will not count as a failure.
+    pub fn is_cancelled(&self) -> bool {
+        use kelm_io::Error::Cancelled;
+        matches!(
+            self,
+            Self::Io(Cancelled)
+                | Self::Graph(kg_build::Error::Io(Cancelled))
+                | Self::Metrics(metrics::Error::Io(Cancelled))
+        )
+    }
 
     /// Wraps the error of your own retriever, expander or generator.
     pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {

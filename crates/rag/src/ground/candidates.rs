@@ -40,7 +40,7 @@ pub(super) struct Signs {
 }
 
 impl Signs {
-    /// The log odds of being the answer, up to a constant. `docs/grounding.md` tells what the
+    /// The log odds of being the answer, up to a constant. `docs/measurements.md` tells what the
     /// weights were fitted on.
     pub fn score(&self) -> f32 {
         let weighted = [

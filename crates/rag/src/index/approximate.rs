@@ -5,11 +5,13 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use kelm_io::Progress;
 use usearch::{IndexOptions, MetricKind, ScalarKind};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Database;
 use super::snapshot::{Allowed, Snapshot};
 use super::vectors::cosine;
 use crate::{Error, Result};
@@ -19,9 +21,54 @@ const FILE: &str = "vectors-1.usearch";
 /// Candidates that a search keeps in view, at least; they are then scored exactly.
 const SEARCH_BREADTH: usize = 256;
 
-pub(crate) struct Approximate(usearch::Index);
+/// Who keeps the graph.
+pub(crate) enum Approximate {
+    Own(Hnsw),
+    Database(Arc<Database>),
+}
 
 impl Approximate {
+    /// Allowed passages near `query` with their exact cosines, by passage number. If there are
+    /// fewer than `count`, only an exact search will do.
+    pub fn near(
+        &self,
+        snapshot: &Snapshot,
+        query: &[f32],
+        count: usize,
+        allowed: &Allowed,
+    ) -> Result<Vec<(u32, f32)>> {
+        let passage = |key| {
+            snapshot
+                .passage_by_key
+                .get(&key)
+                .copied()
+                .filter(|&passage| snapshot.allows(allowed, passage))
+        };
+        let count = count.max(SEARCH_BREADTH).min(snapshot.passage_count());
+        let keys = match self {
+            Self::Own(graph) => {
+                let found = graph
+                    .0
+                    .filtered_search(query, count, |key| passage(key).is_some());
+                found.map_err(Error::other)?.keys
+            }
+            #[cfg(feature = "postgres")]
+            Self::Database(database) if allowed.is_everything() => database.near(query, count)?,
+            // The server cannot apply a filter before it ranks.
+            Self::Database(_unasked) => Vec::new(),
+        };
+        let mut passages: Vec<u32> = keys.into_iter().filter_map(passage).collect();
+        passages.sort_unstable();
+        Ok(passages
+            .into_iter()
+            .map(|passage| (passage, cosine(query, &snapshot.chunk(passage).1.vector)))
+            .collect())
+    }
+}
+
+pub(crate) struct Hnsw(usearch::Index);
+
+impl Hnsw {
     fn empty(dimensions: usize) -> Result<Self> {
         let options = IndexOptions {
             dimensions,
@@ -59,8 +106,11 @@ impl Approximate {
             graph.reserve(snapshot)?;
             return Ok(graph);
         }
-        if let Some((earlier, keys)) =
-            previous.and_then(|p| Some((p.approximate.as_ref()?, &p.passage_by_key)))
+        if let Some(Snapshot {
+            approximate: Some(Approximate::Own(earlier)),
+            passage_by_key: keys,
+            ..
+        }) = previous
         {
             // A copy, since queries may still be reading the earlier graph.
             graph
@@ -119,33 +169,5 @@ impl Approximate {
         let mut bytes = vec![0; self.0.serialized_length()];
         self.0.save_to_buffer(&mut bytes).map_err(Error::other)?;
         Ok(bytes)
-    }
-
-    /// At least `count` allowed passages near `query` with their exact cosines, by passage number.
-    pub fn near(
-        &self,
-        snapshot: &Snapshot,
-        query: &[f32],
-        count: usize,
-        allowed: &Allowed,
-    ) -> Result<Vec<(u32, f32)>> {
-        let passage = |key| {
-            snapshot
-                .passage_by_key
-                .get(&key)
-                .copied()
-                .filter(|&passage| snapshot.allows(allowed, passage))
-        };
-        let count = count.max(SEARCH_BREADTH).min(snapshot.passage_count());
-        let found = self
-            .0
-            .filtered_search(query, count, |key| passage(key).is_some())
-            .map_err(Error::other)?;
-        let mut passages: Vec<u32> = found.keys.into_iter().filter_map(passage).collect();
-        passages.sort_unstable();
-        Ok(passages
-            .into_iter()
-            .map(|passage| (passage, cosine(query, &snapshot.chunk(passage).1.vector)))
-            .collect())
     }
 }

@@ -31,18 +31,22 @@ pub(crate) struct Chunk {
     passage: OnceLock<Arc<Passage>>,
 }
 
+impl Chunk {
+    pub fn new(range: Range<usize>) -> Self {
+        Self {
+            range,
+            vector: Vec::new(),
+            passage: OnceLock::new(),
+        }
+    }
+}
+
 impl Entry {
     pub fn new(record: Arc<DocumentRecord>, passage_words: usize) -> Self {
         let chunks = chunk::passages(&record, passage_words).into_iter();
         Self {
             fingerprint: fingerprint(&record.document),
-            chunks: chunks
-                .map(|range| Chunk {
-                    range,
-                    vector: Vec::new(),
-                    passage: OnceLock::new(),
-                })
-                .collect(),
+            chunks: chunks.map(Chunk::new).collect(),
             record,
         }
     }
@@ -56,7 +60,7 @@ impl Entry {
         xxh3_64_with_seed(&self.fingerprint.to_le_bytes(), chunk as u64)
     }
 
-    fn text(&self, chunk: &Chunk) -> &str {
+    pub fn text(&self, chunk: &Chunk) -> &str {
         self.record
             .document
             .text

@@ -1,9 +1,11 @@
-//! Documents made ready for every retriever, in memory or in a folder.
+//! Documents made ready for every retriever, in memory, in a folder or in a database.
 
 mod approximate;
 mod chunk;
 mod entry;
 mod links;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod postings;
 mod snapshot;
 mod store;
@@ -26,8 +28,14 @@ pub use update::Changes;
 pub(crate) use vectors::embed;
 
 use crate::Result;
-use approximate::Approximate;
+use approximate::{Approximate, Hnsw};
+#[cfg(feature = "postgres")]
+use postgres::Database;
 use store::{Commit, Entries, Recipe, Store};
+
+/// Without the feature there is no database.
+#[cfg(not(feature = "postgres"))]
+pub(crate) enum Database {}
 
 /// The parts and settings of an [`Index`]. With none, it serves lexical search and needs no model.
 #[derive(Clone)]
@@ -85,33 +93,35 @@ impl IndexBuilder {
 
     /// An empty index that lasts as long as the program.
     pub fn in_memory(self) -> Result<Index> {
-        self.start(None)
+        let store = Store::open(None, self.recipe())?;
+        self.start(store, None)
     }
 
     /// The index in `folder`, which is made if it is missing or empty.
     ///
     /// An index that was built with another embedder or other settings is refused.
     pub fn open(self, folder: impl AsRef<Path>) -> Result<Index> {
-        self.start(Some(folder.as_ref()))
+        let store = Store::open(Some(folder.as_ref()), self.recipe())?;
+        self.start(store, None)
     }
 
-    fn start(self, folder: Option<&Path>) -> Result<Index> {
-        let embedder = self
-            .embedder
-            .as_ref()
-            .map(|embedder| embedder.identity().to_owned());
-        let store = Store::open(
-            folder,
-            Recipe {
-                embedder,
-                graph: self.graph.is_some(),
-                passage_words: self.passage_words,
-            },
-        )?;
+    fn recipe(&self) -> Recipe {
+        Recipe {
+            embedder: self
+                .embedder
+                .as_ref()
+                .map(|embedder| embedder.identity().to_owned()),
+            graph: self.graph.is_some(),
+            passage_words: self.passage_words,
+        }
+    }
+
+    fn start(self, store: Store, database: Option<Arc<Database>>) -> Result<Index> {
         let current = RwLock::new(self.load(&store)?);
         Ok(Index(Arc::new(Shared {
             parts: self,
             store,
+            database,
             current,
             updating: Mutex::new(()),
         })))
@@ -124,12 +134,13 @@ impl IndexBuilder {
             .map(|entry| Arc::clone(&entry.record))
             .filter(|_| self.graph.is_some());
         let graph = KnowledgeGraph::from_records(records)?;
-        self.snapshot(store, commit, entries, graph, None)
+        self.snapshot(store, None, commit, entries, graph, None)
     }
 
     fn snapshot(
         &self,
         store: &Store,
+        database: Option<&Arc<Database>>,
         commit: Commit,
         entries: Entries,
         graph: KnowledgeGraph,
@@ -138,12 +149,15 @@ impl IndexBuilder {
         let mut snapshot =
             Snapshot::new(commit, entries, Arc::new(graph)).map_err(|cause| store.failed(cause))?;
         if self.embedder.is_some() && snapshot.passage_count() > self.exact_up_to {
-            snapshot.approximate = Some(Approximate::of(
-                &snapshot,
-                previous,
-                store.folder(),
-                &self.progress,
-            )?);
+            snapshot.approximate = Some(match database {
+                Some(database) => Approximate::Database(Arc::clone(database)),
+                None => Approximate::Own(Hnsw::of(
+                    &snapshot,
+                    previous,
+                    store.folder(),
+                    &self.progress,
+                )?),
+            });
         }
         Ok(Arc::new(snapshot))
     }
@@ -159,6 +173,8 @@ pub struct Index(Arc<Shared>);
 struct Shared {
     parts: IndexBuilder,
     store: Store,
+    /// If there is one, `store` is a copy of it in memory.
+    database: Option<Arc<Database>>,
     current: RwLock<Arc<Snapshot>>,
     updating: Mutex<()>,
 }
@@ -190,7 +206,7 @@ impl Index {
         Arc::clone(&self.snapshot().graph)
     }
 
-    /// Takes in what other programs have committed to the folder since it was last read.
+    /// Takes in what other programs have committed to the folder or the database since it was last read.
     pub fn refresh(&self) -> Result<()> {
         let _turn = self.0.updating.lock();
         self.catch_up().map(drop)
@@ -198,6 +214,10 @@ impl Index {
 
     fn catch_up(&self) -> Result<Arc<Snapshot>> {
         let store = &self.0.store;
+        #[cfg(feature = "postgres")]
+        if let Some(database) = &self.0.database {
+            self.follow(database)?;
+        }
         if store.folder().is_some() && store.latest()? != self.snapshot().commit {
             self.publish(self.0.parts.load(store)?);
         }

@@ -20,6 +20,7 @@ use tantivy::schema::{
 use tantivy::{IndexMeta, IndexWriter, SegmentReader, TantivyDocument, TantivyError, Term};
 
 use super::entry::Entry;
+use super::update::Delta;
 use crate::{Error, Result, text};
 
 const FORMAT: Format = Format {
@@ -47,8 +48,8 @@ fn schema() -> Schema {
     schema.build()
 }
 
-/// Ids may be longer than a term may be.
-fn id_term(id: &str) -> String {
+/// Ids may be longer than a term or a database's key may be.
+pub(super) fn id_key(id: &str) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(id.as_bytes()))
 }
 
@@ -61,6 +62,18 @@ pub(super) struct Recipe {
 }
 
 impl Recipe {
+    /// Refuses the index at `place` if it was `built` otherwise.
+    pub fn check(&self, built: &Self, place: &str) -> Result<()> {
+        if built == self {
+            return Ok(());
+        }
+        Err(Error::IndexMismatch {
+            place: place.to_owned(),
+            built: built.describe(),
+            given: self.describe(),
+        })
+    }
+
     fn describe(&self) -> String {
         let embedder = self
             .embedder
@@ -171,15 +184,7 @@ impl Store {
                 .map_err(unreadable)?;
         FORMAT.check(self.place(), &header.format, header.version)?;
         let built: Recipe = serde_json::from_value(header.recipe).map_err(unreadable)?;
-        if built != self.recipe {
-            let folder = self.place().to_owned();
-            return Err(Error::IndexMismatch {
-                folder,
-                built: built.describe(),
-                given: self.recipe.describe(),
-            });
-        }
-        Ok(())
+        self.recipe.check(&built, &self.place().to_string_lossy())
     }
 
     fn read(&self, metas: &IndexMeta) -> Result<(Commit, Entries), Cause> {
@@ -256,20 +261,17 @@ impl Store {
         Ok(())
     }
 
-    /// Drops the documents with the ids in `gone`, adds `added`, and commits.
-    pub fn commit(
-        &self,
-        mut writer: IndexWriter,
-        gone: &[String],
-        added: &[Arc<Entry>],
-    ) -> Result<Commit> {
+    /// Writes `delta` and commits.
+    pub fn commit(&self, mut writer: IndexWriter, delta: &Delta) -> Result<Commit> {
         let write = || -> tantivy::Result<Commit> {
-            for id in gone {
-                writer.delete_term(Term::from_field_text(ID, &id_term(id)));
+            for id in &delta.gone {
+                writer.delete_term(Term::from_field_text(ID, &id_key(id)));
             }
-            added
-                .iter()
-                .try_for_each(|entry| self.add(&writer, entry))?;
+            let mut added = delta.added.iter();
+            if let Err(vague) = added.try_for_each(|entry| self.add(&writer, entry)) {
+                // Only joining the workers tells why one of them has stopped.
+                return Err(writer.prepare_commit().err().unwrap_or(vague));
+            }
             let header = Header {
                 format: FORMAT.name.to_owned(),
                 version: FORMAT.version,
@@ -288,7 +290,7 @@ impl Store {
     }
 
     fn add(&self, writer: &IndexWriter, entry: &Entry) -> tantivy::Result<()> {
-        let id = id_term(entry.id());
+        let id = id_key(entry.id());
         if self.folder.is_some() {
             let bytes = postcard::to_vec(entry)
                 .map_err(|cause| TantivyError::InternalError(cause.to_string()))?;
@@ -301,7 +303,7 @@ impl Store {
     }
 }
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 fn damaged(folder: &Path, cause: impl Into<Cause>) -> Error {
     Error::DamagedIndex {

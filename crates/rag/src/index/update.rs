@@ -1,10 +1,11 @@
 //! Adding, replacing and removing documents.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use kg_build::{Document, DocumentRecord, KnowledgeGraph};
 use rayon::prelude::*;
+use tantivy::IndexWriter;
 
 use super::entry::{Entry, fingerprint, plain_record};
 use super::store::Entries;
@@ -63,6 +64,27 @@ struct Plan<'a> {
     changes: Changes,
 }
 
+/// The difference between two commits.
+pub(super) struct Delta {
+    /// The ids of the documents that are removed or replaced.
+    pub gone: Vec<String>,
+    pub added: Vec<Arc<Entry>>,
+}
+
+impl Delta {
+    #[cfg(feature = "postgres")]
+    pub fn is_empty(&self) -> bool {
+        self.gone.is_empty() && self.added.is_empty()
+    }
+}
+
+/// An update that only remains to be written.
+pub(super) struct Prepared {
+    pub delta: Delta,
+    pub graph: KnowledgeGraph,
+    pub changes: Changes,
+}
+
 impl Index {
     /// Adds documents, replacing any that have the same id.
     pub fn add(&self, documents: &[Document]) -> Result<Changes> {
@@ -89,63 +111,115 @@ impl Index {
     }
 
     fn update(&self, offers: &[Offer<'_>], removal: &Removal<'_>) -> Result<Changes> {
-        let (parts, store) = (&self.0.parts, &self.0.store);
-        let _turn = self.0.updating.lock();
-        let mut before = self.catch_up()?;
-        let mut plan = Plan::new(&before, offers, removal)?;
+        let turn = self.0.updating.lock();
+        let before = self.catch_up()?;
+        let plan = Plan::new(&before, offers, removal)?;
         // With nothing to write, no lock is needed: readers can start while a writer works.
         if plan.fresh.is_empty() && plan.gone.is_empty() {
             return Ok(plan.changes);
         }
-        let writer = store.begin()?;
+        // Another writer may have come first, so the plan is made again under the store's lock.
+        let finish = |latest: &Snapshot, plan: Plan<'_>, ready| match latest.commit == before.commit
+        {
+            true => self.finish(latest, plan, ready),
+            false => self.finish(latest, Plan::new(latest, offers, removal)?, ready),
+        };
+        #[cfg(feature = "postgres")]
+        if let Some(database) = &self.0.database {
+            // Writers analyse side by side, and take turns only to write.
+            drop(turn);
+            let ready = self.prepare(&plan.fresh)?;
+            let _turn = self.0.updating.lock();
+            return self.write_shared(database, |latest| finish(latest, plan, ready));
+        }
+        let writer = self.0.store.begin()?;
         let latest = self.catch_up()?;
-        if !Arc::ptr_eq(&latest, &before) {
-            (plan, before) = (Plan::new(&latest, offers, removal)?, latest);
-        }
-        let added = self.prepare(&plan.fresh, &before)?;
-        let graph = self.updated_graph(&before, &plan.gone, &added)?;
-        let commit = store.commit(writer, &plan.gone, &added)?;
-        let mut entries: Entries = before
-            .entries
-            .iter()
-            .map(|entry| (entry.id().to_owned(), Arc::clone(entry)))
-            .collect();
-        for id in &plan.gone {
-            entries.remove(id);
-        }
-        entries.extend(
-            added
-                .into_iter()
-                .map(|entry| (entry.id().to_owned(), entry)),
-        );
-        self.publish(parts.snapshot(store, commit, entries, graph, Some(&before))?);
-        Ok(plan.changes)
+        let Prepared {
+            delta,
+            graph,
+            changes,
+        } = finish(&latest, plan, Vec::new())?;
+        self.apply(writer, &latest, delta, graph, None)?;
+        drop(turn);
+        Ok(changes)
     }
 
-    fn updated_graph(
+    /// Does the work of `plan`, except for the entries that are `ready`.
+    fn finish(
         &self,
         before: &Snapshot,
-        gone: &[String],
-        added: &[Arc<Entry>],
-    ) -> Result<KnowledgeGraph> {
-        let records = added.iter().map(|entry| Arc::clone(&entry.record));
+        plan: Plan<'_>,
+        ready: Vec<Arc<Entry>>,
+    ) -> Result<Prepared> {
+        let mut rest: HashMap<&str, Offer<'_>> = plan
+            .fresh
+            .iter()
+            .map(|offer| (offer.document.id.as_str(), *offer))
+            .collect();
+        let mut added = ready;
+        added.retain(|entry| rest.remove(entry.id()).is_some());
+        added.extend(self.prepare(&Vec::from_iter(rest.into_values()))?);
+        if let Some(embedder) = self.embedder() {
+            let chunks = added.iter().flat_map(|entry| &entry.chunks);
+            before.check_width(&**embedder, chunks.map(|chunk| &chunk.vector))?;
+        }
+        let delta = Delta {
+            gone: plan.gone,
+            added,
+        };
+        Ok(Prepared {
+            graph: self.updated_graph(before, &delta)?,
+            delta,
+            changes: plan.changes,
+        })
+    }
+
+    /// Commits to the store and shows the result. A copy of a database takes the `number` of its commit.
+    pub(super) fn apply(
+        &self,
+        writer: IndexWriter,
+        before: &Snapshot,
+        delta: Delta,
+        graph: KnowledgeGraph,
+        number: Option<u64>,
+    ) -> Result<()> {
+        let (store, database) = (&self.0.store, self.0.database.as_ref());
+        let mut commit = store.commit(writer, &delta)?;
+        commit.number = number.unwrap_or(commit.number);
+        let keyed = |entry: &Arc<Entry>| (entry.id().to_owned(), Arc::clone(entry));
+        let mut entries: Entries = before.entries.iter().map(keyed).collect();
+        for id in &delta.gone {
+            entries.remove(id);
+        }
+        entries.extend(delta.added.iter().map(keyed));
+        self.publish(self.0.parts.snapshot(
+            store,
+            database,
+            commit,
+            entries,
+            graph,
+            Some(before),
+        )?);
+        Ok(())
+    }
+
+    pub(super) fn updated_graph(&self, before: &Snapshot, delta: &Delta) -> Result<KnowledgeGraph> {
+        let records = delta.added.iter().map(|entry| Arc::clone(&entry.record));
         if self.graph_builder().is_none() {
             return Ok(KnowledgeGraph::new());
-        } else if gone.len() == before.entries.len() {
+        } else if delta.gone.len() == before.entries.len() {
             return Ok(KnowledgeGraph::from_records(records)?);
         }
         let mut graph = KnowledgeGraph::clone(&before.graph);
-        for id in gone {
+        for id in &delta.gone {
             graph.remove(id);
         }
-        for record in records {
-            graph.insert(record)?;
-        }
+        graph.extend(records)?;
         Ok(graph)
     }
 
     /// Analyses, cuts and embeds the documents.
-    fn prepare(&self, fresh: &[Offer<'_>], before: &Snapshot) -> Result<Vec<Arc<Entry>>> {
+    fn prepare(&self, fresh: &[Offer<'_>]) -> Result<Vec<Arc<Entry>>> {
         let parts = &self.0.parts;
         let mut records: Vec<DocumentRecord> = fresh
             .iter()
@@ -192,7 +266,6 @@ impl Index {
                     Some(passages.len() as u64),
                 )?;
             }
-            before.check_width(&**embedder, &vectors)?;
             for (chunk, vector) in entries
                 .iter_mut()
                 .flat_map(|entry| &mut entry.chunks)

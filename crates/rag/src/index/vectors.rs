@@ -32,7 +32,8 @@ pub(crate) fn embed(embedder: &dyn Embedder, texts: &[&str]) -> Result<Vec<Vec<f
 impl Snapshot {
     /// The width of the stored vectors, once there is one.
     pub fn vector_width(&self) -> Option<usize> {
-        Some(self.entries.first()?.chunks.first()?.vector.len())
+        let mut chunks = self.entries.iter().flat_map(|entry| &entry.chunks);
+        Some(chunks.next()?.vector.len())
     }
 
     /// Refuses vectors that cannot be compared with the stored ones.

@@ -5,10 +5,12 @@ use rag::{
     OnText, PromptTemplate, Query, Request, Retriever, TermExpander, Turn, Verdict,
 };
 
+use crate::place::empty;
+
 const CERES: &str = "Ceres is a dwarf planet. Giuseppe Piazzi discovered Ceres in 1801. Ceres has a diameter of 940 kilometres.";
 
 pub fn retriever() -> LexicalRetriever {
-    let index = Index::builder().in_memory().unwrap();
+    let index = empty(Index::builder());
     let documents = [
         Document::new("ceres", CERES).with_title("Ceres"),
         Document::new(
@@ -100,7 +102,7 @@ fn related_terms_reach_the_generator() {
 }
 
 fn ask_about(text: &str, question: &str) -> rag::Reply {
-    let index = Index::builder().in_memory().unwrap();
+    let index = empty(Index::builder());
     index.sync(&[Document::new("manual", text)]).unwrap();
     Conversation::new(LexicalRetriever::new(&index))
         .ask(question)

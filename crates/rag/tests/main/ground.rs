@@ -10,6 +10,7 @@ use rag::{
     SubjectRetriever,
 };
 
+use crate::place::empty;
 use crate::toys::{Words, documents, full};
 
 struct Ignorant {
@@ -85,7 +86,7 @@ impl NextSentence for Ignorant {
 }
 
 fn index() -> Index {
-    let index = full(Words::new("words")).in_memory().unwrap();
+    let index = empty(full(Words::new("words")));
     index.sync(&documents()).unwrap();
     index
 }
@@ -179,7 +180,7 @@ fn the_papers_method_appends_the_subjects_facts_with_their_negation() {
 #[test]
 fn next_sentence_background_never_holds_the_pair() {
     let (first, second) = ("Dawn reached Vesta.", "It stayed for a year.");
-    let index = Index::builder().in_memory().unwrap();
+    let index = empty(Index::builder());
     index
         .sync(&[
             Document::new("own", format!("{first} {second}")),

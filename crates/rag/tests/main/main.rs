@@ -5,6 +5,9 @@ mod expand;
 mod generate;
 mod ground;
 mod openai;
+mod place;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod retrieve;
 mod store;
 mod toys;

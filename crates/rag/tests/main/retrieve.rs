@@ -6,10 +6,11 @@ use rag::{
 };
 use rand::{RngExt, SeedableRng};
 
+use crate::place::{Place, empty};
 use crate::toys::{Words, documents, full, ids};
 
 fn index_of(documents: &[Document]) -> Index {
-    let index = full(Words::new("words")).in_memory().unwrap();
+    let index = empty(full(Words::new("words")));
     index.sync(documents).unwrap();
     index
 }
@@ -45,7 +46,7 @@ fn every_strategy_finds_the_page_and_points_into_it() {
 
 #[test]
 fn scores_follow_the_bm25_formula() {
-    let index = Index::builder().in_memory().unwrap();
+    let index = empty(Index::builder());
     let texts = ["comet comet tail", "comet dust ring moon star", "planet"];
     index
         .sync(&texts.map(|text| Document::new(text, text)))
@@ -177,14 +178,14 @@ fn approximate_search_finds_what_exact_search_does_after_updates_and_reopening()
     let documents: Vec<Document> = (0..2000)
         .map(|number| Document::new(number.to_string(), text()).with_metadata("odd", number % 2))
         .collect();
-    let folder = tempfile::tempdir().unwrap();
+    let place = Place::new();
     let builder = || Index::builder().with_embedder(Words::new("words"));
-    let open = || builder().with_exact_up_to(100).open(folder.path()).unwrap();
+    let open = || place.open(builder().with_exact_up_to(100)).unwrap();
     let (exact, approximate) = (builder().in_memory().unwrap(), open());
     approximate.sync(&documents[..1500]).unwrap();
     approximate.sync(&documents[500..]).unwrap();
     exact.sync(&documents[500..]).unwrap();
-    assert!(folder.path().join("vectors-1.usearch").exists());
+    assert!(place.has_hnsw());
     let filter = |number| {
         if number % 2 == 0 {
             Filter::default()

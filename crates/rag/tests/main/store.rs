@@ -1,8 +1,7 @@
-//! Updates, and the index on disk under faults.
+//! Updates, and the stored index under faults.
 
 use std::fs;
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,29 +11,30 @@ use rag::{
     Changes, Document, Error, Hit, Index, LexicalRetriever, Progress, Query, Retriever, Strategy,
 };
 
+use crate::place::Place;
 use crate::toys::{Words, documents, full, ids};
 
-fn hits(index: &Index) -> Vec<Hit> {
+pub fn hits(index: &Index) -> Vec<Hit> {
     let retriever = Strategy::Default.retriever(index, None).unwrap();
     retriever
         .search(&"Who discovered Ceres and Vesta?".into())
         .unwrap()
 }
 
-fn stored(folder: &Path) -> Index {
-    let index = full(Words::new("words")).open(folder).unwrap();
+pub fn stored(place: &Place) -> Index {
+    let index = place.open(full(Words::new("words"))).unwrap();
     index.sync(&documents()).unwrap();
     index
 }
 
 #[test]
 fn only_changed_documents_are_processed_and_history_leaves_no_trace() {
-    let (folder, model) = (tempfile::tempdir().unwrap(), Words::new("words"));
-    drop(stored(folder.path()));
+    let (place, model) = (Place::new(), Words::new("words"));
+    drop(stored(&place));
     let mut documents = documents();
     documents[0].text.push_str(" It has a bright crater.");
     documents[4] = Document::new("pallas", "Heinrich Olbers discovered Pallas.");
-    let index = full(model.clone()).open(folder.path()).unwrap();
+    let index = place.open(full(model.clone())).unwrap();
     assert_eq!(
         index.sync(&documents).unwrap(),
         Changes {
@@ -51,21 +51,16 @@ fn only_changed_documents_are_processed_and_history_leaves_no_trace() {
     let fresh = full(model.clone()).in_memory().unwrap();
     fresh.add(&documents).unwrap();
     assert_eq!(hits(&index), hits(&fresh));
-    assert_eq!(
-        hits(&full(model).open(folder.path()).unwrap()),
-        hits(&fresh)
-    );
+    assert_eq!(hits(&place.open(full(model)).unwrap()), hits(&fresh));
     assert!(index.graph().find("Dawn").is_none() && index.graph().find("Pallas").is_some());
 }
 
 #[test]
 fn duplicate_ids_another_model_and_a_folder_of_other_files_are_refused() {
-    let folder = tempfile::tempdir().unwrap();
+    let place = Place::new();
     let twice = [Document::new("a", "One."), Document::new("a", "Two.")];
-    assert!(
-        matches!(stored(folder.path()).sync(&twice), Err(Error::DuplicateId { id }) if id == "a")
-    );
-    let error = full(Words::new("other")).open(folder.path()).unwrap_err();
+    assert!(matches!(stored(&place).sync(&twice), Err(Error::DuplicateId { id }) if id == "a"));
+    let error = place.open(full(Words::new("other"))).unwrap_err();
     assert!(
         matches!(&error, Error::IndexMismatch { built, given, .. } if built.contains("model words") && given.contains("model other"))
     );
@@ -81,7 +76,7 @@ fn duplicate_ids_another_model_and_a_folder_of_other_files_are_refused() {
 #[test]
 fn a_changed_cut_or_missing_file_is_reported_as_damage() {
     let folder = tempfile::tempdir().unwrap();
-    drop(stored(folder.path()));
+    drop(stored(&Place::Folder(folder.path().into(), None)));
     let builder = full(Words::new("words"));
     for file in fs::read_dir(folder.path()).unwrap().flatten() {
         if file.file_name().to_string_lossy().starts_with('.') {
@@ -108,7 +103,10 @@ fn a_changed_cut_or_missing_file_is_reported_as_damage() {
 #[test]
 fn a_writer_locks_out_others_but_not_readers_and_can_be_cancelled() {
     let folder = tempfile::tempdir().unwrap();
-    let (other, checked) = (stored(folder.path()), Arc::new(AtomicBool::new(false)));
+    let (other, checked) = (
+        stored(&Place::Folder(folder.path().into(), None)),
+        Arc::new(AtomicBool::new(false)),
+    );
     let before = hits(&other);
     let meddle = {
         let (other, checked) = (other.clone(), Arc::clone(&checked));
@@ -138,9 +136,7 @@ fn a_writer_locks_out_others_but_not_readers_and_can_be_cancelled() {
     assert!(!ids(&hits(&writer)).contains(&"ceres"));
 }
 
-const FOLDER_VARIABLE: &str = "KELM_TEST_INDEX";
-
-fn edition(number: u32) -> Vec<Document> {
+pub fn edition(number: u32) -> Vec<Document> {
     (0..200)
         .map(|page| Document::new(page.to_string(), format!("Edition {number}.")))
         .collect()
@@ -149,9 +145,7 @@ fn edition(number: u32) -> Vec<Document> {
 #[test]
 #[ignore = "the writer that the next test starts and kills"]
 fn write_editions() {
-    let index = Index::builder()
-        .open(std::env::var(FOLDER_VARIABLE).unwrap())
-        .unwrap();
+    let index = Place::of_parent().open(Index::builder()).unwrap();
     for number in 1..10_000 {
         assert_eq!(index.sync(&edition(number)).unwrap().added, 0);
     }
@@ -159,8 +153,8 @@ fn write_editions() {
 
 #[test]
 fn a_killed_update_leaves_one_whole_edition() {
-    let folder = tempfile::tempdir().unwrap();
-    let open = || Index::builder().open(folder.path()).unwrap();
+    let place = Place::new();
+    let open = || place.open(Index::builder()).unwrap();
     let texts = || {
         let hits = LexicalRetriever::new(&open())
             .search(&Query::new("edition").with_top(1000))
@@ -174,7 +168,7 @@ fn a_killed_update_leaves_one_whole_edition() {
         let mut command = Command::new(std::env::current_exe().unwrap());
         command
             .args(["--ignored", "write_editions"])
-            .env(FOLDER_VARIABLE, folder.path())
+            .envs([place.for_child()])
             .stdout(Stdio::null());
         let mut writer = command.spawn().unwrap();
         while texts()[0] == "Edition 0." {
