@@ -50,6 +50,14 @@ pub enum Error {
         /// The file.
         path: PathBuf,
     },
+    /// A line of a shard holds a document that the map step has not analysed.
+    #[error("{}, line {line}: this document has not been analysed; merge the output of the map step", path.display())]
+    Unmapped {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1.
+        line: usize,
+    },
     /// A file of triples or names is malformed.
     #[error("cannot import {}: {reason}", path.display())]
     Import {

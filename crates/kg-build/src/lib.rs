@@ -8,6 +8,7 @@ mod graph;
 mod key;
 mod picture;
 mod record;
+mod shard;
 
 pub use builder::GraphBuilder;
 pub use error::{Error, Result};
@@ -24,4 +25,5 @@ pub use record::{
     Alias, AliasOrigin, DocumentRecord, EntityKind, Mention, Modality, Reference, Statement, Term,
     Wording,
 };
+pub use shard::ShardLine;
 pub use svo_extract::{ClauseExtractor, Extractor, Triple};
