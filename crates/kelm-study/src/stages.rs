@@ -89,6 +89,24 @@ pub(crate) fn fingerprint(value: &impl Serialize) -> String {
     )
 }
 
+/// Reads a JSON object that names its format and version.
+pub(crate) fn read_stored<T: DeserializeOwned>(
+    file: &Path,
+    format: Format,
+    remedy: &str,
+) -> Result<T> {
+    let damaged =
+        |cause| Error::Invalid(format!("{} is damaged ({cause}); {remedy}", file.display()));
+    let stored: Value = serde_json::from_str(&kelm_io::read_text(file)?).map_err(damaged)?;
+    let version = stored["version"].as_u64().unwrap_or_default();
+    format.check(
+        file,
+        stored["format"].as_str().unwrap_or_default(),
+        version.try_into().unwrap_or(u32::MAX),
+    )?;
+    serde_json::from_value(stored).map_err(damaged)
+}
+
 impl Stages {
     pub fn open(out: &Path, progress: &Progress) -> Result<Self> {
         let folder = out.join("stages");
@@ -142,24 +160,8 @@ impl Stages {
         let folder = self.place(name, &key);
         let file = folder.with_extension("json");
         if file.is_file() {
-            let damaged = |cause| {
-                Error::Invalid(format!(
-                    "{} is damaged ({cause}); delete it to run its stage again",
-                    file.display()
-                ))
-            };
-            let stored: Value =
-                serde_json::from_str(&kelm_io::read_text(&file)?).map_err(damaged)?;
-            let version = stored["version"].as_u64().unwrap_or_default();
-            FORMAT.check(
-                &file,
-                stored["format"].as_str().unwrap_or_default(),
-                version as u32,
-            )?;
-            return Ok(Done {
-                folder,
-                ..serde_json::from_value(stored).map_err(damaged)?
-            });
+            let stored = read_stored(&file, FORMAT, "delete it to run its stage again")?;
+            return Ok(Done { folder, ..stored });
         }
         let done = self.run_unstored(name, key, work)?;
         let stored = json!({"format": FORMAT.name, "version": FORMAT.version, "value": done.value, "cost": done.cost});
@@ -187,6 +189,14 @@ impl Stages {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stage_of_the_first_version_opens() -> Result<()> {
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stage-v1.json");
+        let done: Done<Vec<u8>> = read_stored(file.as_ref(), FORMAT, "")?;
+        assert_eq!((done.value, done.cost.seconds), (vec![5, 7], 1.5));
+        Ok(())
+    }
 
     #[test]
     fn only_a_finished_stage_with_the_same_key_is_kept() -> Result<()> {

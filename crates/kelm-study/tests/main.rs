@@ -40,10 +40,7 @@ fn score(report: &Report, table: &str, system: &str, column: &str) -> f64 {
 /// The files of a finished study hold its report, and its page has no markup from the user.
 fn check_files(report: &Report, folder: &Path) {
     let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
-    assert_eq!(
-        &serde_json::from_str::<Report>(&read("results.json")).unwrap(),
-        report
-    );
+    assert_eq!(&Report::read(folder.join("results.json")).unwrap(), report);
     assert!(read("per-question.jsonl").lines().all(|line| {
         serde_json::from_str::<serde_json::Value>(line).unwrap()["system"].is_string()
     }));

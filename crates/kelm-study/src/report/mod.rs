@@ -132,6 +132,15 @@ impl Table {
 }
 
 impl Report {
+    /// Reads the `results.json` of this or an earlier version.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        crate::stages::read_stored(
+            path.as_ref(),
+            FORMAT,
+            "run the study again to write it anew",
+        )
+    }
+
     /// The first table with this title.
     pub fn table(&self, title: &str) -> Option<&Table> {
         self.sections
