@@ -33,7 +33,7 @@ pub fn run(args: &[String]) -> Result<()> {
         .into());
     }
     eprintln!(
-        "Built {} ({:.1} MB). docs/gpu.md tells how to run its folder on another machine.",
+        "Built {} ({:.1} MB). docs/kelm-bert.md tells how to run its folder on another machine.",
         binary.display(),
         bytes as f64 / 1e6
     );

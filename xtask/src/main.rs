@@ -5,9 +5,12 @@
 #[path = "../../crates/kelm-io/src/cache.rs"]
 mod cache;
 mod chat_server;
+mod fuzz;
 mod gpu_check;
 mod libtorch;
 mod mediawiki;
+mod outside;
+mod postgres;
 mod process;
 mod python;
 mod services;
@@ -29,6 +32,10 @@ Usage: cargo xtask COMMAND
   lint  Run rustfmt, clippy, rustdoc, ruff and mypy.
   compare [NAME...] [--data FOLDER] [--threads N]
         Time each feature, or those named, beside its Python peers.
+  outside
+        Depend on each crate from new projects, by git and from its package, and run it.
+  fuzz [NAME...] [--seconds N]
+        Fuzz each reader, or those named, with cargo-fuzz.
   gpu-check
         Build one binary that checks and times the CUDA path, and run it.
   setup [--project FOLDER]
@@ -62,6 +69,8 @@ fn dispatch(args: &[String]) -> Result<()> {
         ("test", [flag]) if flag == "--services" => tasks::test(true),
         ("lint", []) => tasks::lint(),
         ("compare", _) => tasks::compare(rest),
+        ("outside", []) => outside::check(),
+        ("fuzz", _) => fuzz::run(rest),
         ("gpu-check", _) => gpu_check::run(rest),
         ("setup", []) => setup::run().map(drop),
         ("setup", [flag, folder]) if flag == "--project" => {

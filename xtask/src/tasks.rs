@@ -51,8 +51,15 @@ pub fn test(with_services: bool) -> Result<()> {
     run(&mut test(&[]))?;
     if with_services {
         let services = services::start_all()?;
-        let variables = services.iter().map(|service| service.variable.clone());
-        run(test(&["--tests", "--", "--ignored", "service_"]).envs(variables))?;
+        let variables = || services.iter().map(|service| service.variable.clone());
+        let spark = python::environment("spark", None)?;
+        run(test(&["--tests", "--", "--ignored", "service_"])
+            .envs(variables())
+            .env("KELM_TEST_SPARK", spark))?;
+        // The tests of the embedded index once more, with every index in the database.
+        run(test(&["--test", "rag"])
+            .envs(variables())
+            .env("KELM_TEST_STORE", "postgres"))?;
     }
     Ok(())
 }
@@ -75,14 +82,14 @@ pub fn lint() -> Result<()> {
         .env("RUSTDOCFLAGS", "-D warnings"))?;
     let python = python::environment("lint", None)?;
     for tool in [
-        &["ruff", "check"][..],
-        &["ruff", "format", "--check"],
+        &["ruff", "check", "--config=pyproject.toml"][..],
+        &["ruff", "format", "--check", "--config=pyproject.toml"],
         &["mypy"],
     ] {
         run(Command::new(&python)
             .arg("-m")
             .args(tool)
-            .arg(".")
+            .args([".", "../examples/spark_graph.py"])
             .current_dir(root().join("peers")))?;
     }
     Ok(())

@@ -60,9 +60,17 @@ pub enum Error {
     /// A setting has a value that cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// A matcher written outside this crate failed; downcast to reach its own error.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Error {
+    /// Wraps the error of your own matcher.
+    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Other(cause.into())
+    }
+
     pub(crate) fn syntax(path: &Path, line: usize, reason: impl Display) -> Self {
         Self::Syntax {
             path: path.to_owned(),

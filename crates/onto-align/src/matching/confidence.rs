@@ -22,7 +22,7 @@ impl Evidence {
 
 impl Knowledge<'_> {
     /// The log odds of a pair, before its rivals are considered. The weights are those of one logistic
-    /// regression over the tuning halves of all tracks in docs/alignment.md.
+    /// regression over the tuning halves of all tracks in docs/measurements.md.
     pub(super) fn merit(&self, evidence: &Evidence) -> f32 {
         let Evidence {
             overlap,

@@ -149,7 +149,7 @@ impl Judge<'_> {
 
     /// The log odds by names and neighbours.
     /// The weights are those of a logistic regression over the tuning half of the ranking task in
-    /// docs/alignment.md.
+    /// docs/measurements.md.
     pub(super) fn merit(&self, side: usize, (lower, upper): Question) -> f32 {
         let (lexicon, partners) = (&self.knowledge.lexicon, &self.partners[side]);
         let (own, other) = (lexicon.ontologies[side], lexicon.ontologies[1 - side]);
