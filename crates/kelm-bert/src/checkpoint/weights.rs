@@ -102,16 +102,6 @@ impl Weights {
         Ok(weights)
     }
 
-    /// Copies tensors that are already in memory.
-    pub fn from_tensors(
-        tensors: impl IntoIterator<Item = (String, Tensor)>,
-        family: Family,
-    ) -> Result<Self> {
-        let mut weights = Self::default();
-        weights.copy(tensors)?;
-        Ok(weights.renamed(family))
-    }
-
     fn map(&mut self, path: &Path) -> Result<()> {
         let unreadable = |cause| kelm_io::Error::reading(path, cause);
         let file = File::open(path).map_err(unreadable)?;

@@ -152,11 +152,6 @@ impl KnowledgeGraph {
         self.slot_of(document).map_or(&[], |slot| &slot.entities)
     }
 
-    /// The fact of each of a document's statements, in their order; empty for an unknown id.
-    pub fn facts_in(&self, document: &str) -> &[FactId] {
-        self.slot_of(document).map_or(&[], |slot| &slot.facts)
-    }
-
     /// The entity that one of a document's mentions refers to.
     pub fn entity_of(&self, document: &str, mention: &Mention) -> Option<Entity<'_>> {
         self.entity(*self.entities_in(document).get(mention.term as usize)?)

@@ -250,13 +250,8 @@ impl Matcher for BertMap {
         }
 
         let threshold = self.threshold(&labels[0])?;
-        let mut alignment = self.known.clone().oriented(source, target);
-        let settled: FxHashSet<Pair> = alignment
-            .mappings
-            .iter()
-            .filter_map(|mapping| mapping.ids(source, target))
-            .collect();
-        let given = alignment.mappings.len();
+        let known = self.known.clone().oriented(source, target);
+        let (settled, mut proposed) = (known.settled(source, target), Vec::new());
         let found: Vec<(Pair, f32)> = found
             .into_iter()
             .filter(|(pair, _)| !settled.contains(pair))
@@ -281,17 +276,13 @@ impl Matcher for BertMap {
                             "BERTMap's classifier takes their names for synonyms",
                         ),
                     };
-                alignment.mappings.push(Mapping {
+                proposed.push(Mapping {
                     runners_up: runners_up.clone().collect(),
                     ..Mapping::between(&source[s], Relation::Equivalent, &target[t], score)
                         .because(justification, reason)
                 });
             }
         }
-        if self.options.matching.repair {
-            alignment.repair_from(given, source, target);
-        }
-        alignment.sort();
-        Ok(alignment)
+        Ok(known.with_proposed(proposed, &self.options.matching, source, target))
     }
 }

@@ -218,17 +218,8 @@ impl Matcher for DefaultMatcher {
     fn align(&self, source: &Ontology, target: &Ontology) -> Result<Alignment> {
         let ontologies = [source, target];
         let pools = self.options.pools(ontologies)?;
-        let mut alignment = self.known.clone().oriented(source, target);
-        let given = || {
-            alignment
-                .mappings
-                .iter()
-                .filter_map(|mapping| Some((mapping.ids(source, target)?, mapping)))
-        };
-        // To deny that one is broader than the other leaves open whether they are the same.
-        let settled = given()
-            .filter(|(_, mapping)| !mapping.is_negated || mapping.relation == Relation::Equivalent);
-        let settled: FxHashSet<Pair> = settled.map(|(pair, _)| pair).collect();
+        let alignment = self.known.clone().oriented(source, target);
+        let settled = alignment.settled(source, target);
         let known = alignment.pairs(source, target);
 
         let (knowledge, links) = self.study(ontologies, &pools, known.clone())?;
@@ -272,13 +263,44 @@ impl Matcher for DefaultMatcher {
                     .because(justification, reason)
             }
         };
-        let given = alignment.mappings.len();
-        alignment.mappings.extend(chosen.into_iter().map(mapping));
-        if self.options.repair {
-            alignment.repair_from(given, source, target);
+        Ok(alignment.with_proposed(
+            chosen.into_iter().map(mapping),
+            &self.options,
+            source,
+            target,
+        ))
+    }
+}
+
+/// What every matcher does with the mappings that it is given.
+impl Alignment {
+    /// The pairs that need no judging. To deny that one is broader than the other leaves open
+    /// whether they are the same.
+    pub(crate) fn settled(&self, source: &Ontology, target: &Ontology) -> FxHashSet<Pair> {
+        let settles =
+            |mapping: &&Mapping| !mapping.is_negated || mapping.relation == Relation::Equivalent;
+        self.mappings
+            .iter()
+            .filter(settles)
+            .filter_map(|mapping| mapping.ids(source, target))
+            .collect()
+    }
+
+    /// These mappings and the `proposed` ones, of which alone repair may drop some.
+    pub(crate) fn with_proposed(
+        mut self,
+        proposed: impl IntoIterator<Item = Mapping>,
+        options: &MatchOptions,
+        source: &Ontology,
+        target: &Ontology,
+    ) -> Self {
+        let given = self.mappings.len();
+        self.mappings.extend(proposed);
+        if options.repair {
+            self.repair_from(given, source, target);
         }
-        alignment.sort();
-        Ok(alignment)
+        self.sort();
+        self
     }
 }
 
